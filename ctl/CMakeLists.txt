@@ -1,0 +1,20 @@
+# Every directory here belongs to the library, except those of the two programs.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER library_sources EXCLUDE REGEX "^(cli|commands|daemon)/")
+add_library(nfsrdma STATIC ${library_sources})
+target_include_directories(nfsrdma PUBLIC .)
+target_link_libraries(nfsrdma PUBLIC
+  nfsrdma_proto fmt::fmt nlohmann_json::nlohmann_json
+  PkgConfig::inih PkgConfig::netlink PkgConfig::rdma)
+set_property(SOURCE base/version.cpp
+  PROPERTY COMPILE_DEFINITIONS NFSRDMA_VERSION="${PROJECT_VERSION}")
+
+# CLI11 is slow to compile, so one object serves both programs.
+add_library(nfsrdma_cli STATIC cli/parser.cpp)
+target_link_libraries(nfsrdma_cli PUBLIC nfsrdma PRIVATE CLI11::CLI11)
+
+file(GLOB command_sources CONFIGURE_DEPENDS commands/*.cpp)
+add_executable(nfsrdmactl ${command_sources})
+target_link_libraries(nfsrdmactl PRIVATE nfsrdma_cli)
+
+add_custom_target(programs DEPENDS nfsrdmactl)

@@ -1,0 +1,9 @@
+#include "base/version.h"
+
+namespace nfsrdma {
+
+std::string_view version() {
+    return NFSRDMA_VERSION;
+}
+
+} // namespace nfsrdma

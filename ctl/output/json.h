@@ -1,0 +1,17 @@
+// JSON documents. Headers need only this file; sources add <nlohmann/json.hpp>.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace nfsrdma {
+
+using Json = nlohmann::ordered_json;
+
+// {"schema": 1}, which every document starts from.
+Json json_document();
+
+// Both write ASCII only to standard output, and replace invalid UTF-8.
+void print_json(const Json& document);
+void print_json_line(const Json& document);
+
+} // namespace nfsrdma
