@@ -1,0 +1,396 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reliable queue pairs with the limits of hardware. A soft provider rounds a
+ * queue up and frees a slot when the request has run. Here a queue holds what
+ * was asked for, and a slot is free only once the completion of its request,
+ * or of a later one, has been polled.
+ *
+ * Userspace posts straight into mapped queues, so its queue pairs are checked
+ * when they are created and connected, and no further.
+ */
+#include <linux/hashtable.h>
+#include <linux/slab.h>
+
+#include "adapter.h"
+
+struct signalled_request {
+	u64 id;
+	u32 sequence;
+};
+
+struct queue {
+	struct hlist_node link;
+	struct rcu_head rcu;
+	const struct ib_qp *qp;
+	struct ib_qp_cap cap;
+	bool signals_all;
+	bool cannot_read;
+
+	spinlock_t lock; /* all below, and the order of posts */
+	/* Flushes do not say which queue they left, so they end the account. */
+	bool accounted;
+	u32 receives;
+	u32 posted, retired;
+	u32 oldest, awaited;
+	struct signalled_request signalled[];
+};
+
+static DEFINE_HASHTABLE(queues, 8);
+static DEFINE_SPINLOCK(queues_lock);
+
+/*
+ * The result lives as long as the queue pair. A caller that may hold a stale
+ * pointer, as a completion can, stays in an RCU read section.
+ */
+static struct queue *queue_find(const struct ib_qp *qp)
+{
+	struct queue *queue;
+
+	rcu_read_lock();
+	hash_for_each_possible_rcu(queues, queue, link, (unsigned long)qp) {
+		if (queue->qp == qp)
+			break;
+	}
+	rcu_read_unlock();
+	return queue;
+}
+
+bool adapter_queues_exist(void)
+{
+	return !hash_empty(queues);
+}
+
+static int check_capacity(const struct ib_device_attr *limit,
+			  const struct ib_qp_cap *cap)
+{
+	if (cap->max_send_wr > limit->max_qp_wr ||
+	    cap->max_recv_wr > limit->max_qp_wr)
+		return adapter_refuse(refused_setups, -EINVAL,
+				      "queues of %u sends and %u receives",
+				      cap->max_send_wr, cap->max_recv_wr);
+	if (cap->max_send_sge > limit->max_send_sge ||
+	    cap->max_recv_sge > limit->max_recv_sge)
+		return adapter_refuse(refused_setups, -EINVAL,
+				      "queues of %u send and %u receive SGEs",
+				      cap->max_send_sge, cap->max_recv_sge);
+	return 0;
+}
+
+static int wrap_create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr,
+			  struct ib_udata *udata)
+{
+	const struct ib_device_ops *native = adapter_native(qp->device);
+	bool enforced = !adapter_profile()->count_only;
+	struct queue *queue;
+	int error;
+
+	if (attr->qp_type != IB_QPT_RC)
+		return native->create_qp(qp, attr, udata);
+	error = enforced ? check_capacity(&qp->device->attrs, &attr->cap) : 0;
+	if (error)
+		return error;
+	if (udata)
+		return native->create_qp(qp, attr, udata);
+
+	queue = kvzalloc(struct_size(queue, signalled,
+				     enforced ? attr->cap.max_send_wr : 0),
+			 GFP_KERNEL);
+	if (!queue)
+		return -ENOMEM;
+	queue->qp = qp;
+	queue->cap = attr->cap;
+	queue->signals_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR;
+	queue->accounted = enforced;
+	spin_lock_init(&queue->lock);
+
+	error = native->create_qp(qp, attr, udata);
+	if (error) {
+		kvfree(queue);
+		return error;
+	}
+	if (enforced)
+		attr->cap = queue->cap;
+	adapter_count(queue_pairs, 1);
+	spin_lock(&queues_lock);
+	hash_add_rcu(queues, &queue->link, (unsigned long)qp);
+	spin_unlock(&queues_lock);
+	return 0;
+}
+
+static int wrap_destroy_qp(struct ib_qp *qp, struct ib_udata *udata)
+{
+	struct queue *queue = queue_find(qp);
+	int error = adapter_native(qp->device)->destroy_qp(qp, udata);
+
+	if (queue && !error) {
+		spin_lock(&queues_lock);
+		hash_del_rcu(&queue->link);
+		spin_unlock(&queues_lock);
+		kvfree_rcu(queue, rcu);
+	}
+	return error;
+}
+
+static int set_ird(const struct ib_qp *qp, u32 ird)
+{
+	if (!adapter_profile()->count_only &&
+	    ird > qp->device->attrs.max_qp_rd_atom)
+		return adapter_refuse(refused_setups, -EINVAL, "ird %u", ird);
+	if (queue_find(qp))
+		atomic64_set(&adapter_counters.ird, ird);
+	return 0;
+}
+
+static int set_ord(const struct ib_qp *qp, u32 ord)
+{
+	struct queue *queue = queue_find(qp);
+
+	if (!adapter_profile()->count_only &&
+	    ord > qp->device->attrs.max_qp_init_rd_atom)
+		return adapter_refuse(refused_setups, -EINVAL, "ord %u", ord);
+	if (queue) {
+		queue->cannot_read = !ord;
+		atomic64_set(&adapter_counters.ord, ord);
+	}
+	return 0;
+}
+
+static int wrap_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+			  struct ib_udata *udata)
+{
+	int error = 0;
+
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		error = set_ird(qp, attr->max_dest_rd_atomic);
+	if (!error && (mask & IB_QP_MAX_QP_RD_ATOMIC))
+		error = set_ord(qp, attr->max_rd_atomic);
+	if (error)
+		return error;
+	return adapter_native(qp->device)->modify_qp(qp, attr, mask, udata);
+}
+
+/* On iWARP the depths reach the driver with the connection request. */
+static int set_iwarp_depths(struct iw_cm_id *id,
+			    const struct iw_cm_conn_param *param)
+{
+	struct ib_qp *qp = id->device->ops.iw_get_qp(id->device, param->qpn);
+
+	if (!qp)
+		return -EINVAL;
+	return set_ird(qp, param->ird) ?: set_ord(qp, param->ord);
+}
+
+static int wrap_iw_connect(struct iw_cm_id *id, struct iw_cm_conn_param *param)
+{
+	return set_iwarp_depths(id, param) ?:
+		       adapter_native(id->device)->iw_connect(id, param);
+}
+
+static int wrap_iw_accept(struct iw_cm_id *id, struct iw_cm_conn_param *param)
+{
+	return set_iwarp_depths(id, param) ?:
+		       adapter_native(id->device)->iw_accept(id, param);
+}
+
+static u64 region_pages(const struct ib_mr *mr)
+{
+	return DIV_ROUND_UP_ULL((mr->iova & (mr->page_size - 1)) + mr->length,
+				mr->page_size);
+}
+
+/* Returns what is wrong with a request, or NULL. */
+static const char *request_fault(const struct queue *queue,
+				 const struct ib_send_wr *wr)
+{
+	const struct ib_device_attr *limit = &queue->qp->device->attrs;
+	bool frwr = limit->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS;
+
+	if (wr->num_sge > queue->cap.max_send_sge)
+		return "too many SGEs";
+
+	switch (wr->opcode) {
+	case IB_WR_RDMA_READ:
+	case IB_WR_RDMA_READ_WITH_INV:
+		if (queue->cannot_read)
+			return "a Read with ord 0";
+		if (wr->num_sge > 1 && wr->num_sge > limit->max_sge_rd)
+			return "too many SGEs for a Read";
+		return NULL;
+	case IB_WR_REG_MR:
+		if (region_pages(reg_wr(wr)->mr) >
+		    limit->max_fast_reg_page_list_len)
+			return "too long a page list";
+		return NULL;
+	case IB_WR_LOCAL_INV:
+	case IB_WR_SEND_WITH_INV:
+		return frwr ? NULL : "invalidation without the capability";
+	default:
+		return NULL;
+	}
+}
+
+static struct signalled_request *awaited_request(struct queue *queue, u32 nth)
+{
+	return &queue->signalled[(queue->oldest + nth) % queue->cap.max_send_wr];
+}
+
+static int queue_take_slot(struct queue *queue, const struct ib_send_wr *wr,
+			   bool signalled)
+{
+	const char *fault = request_fault(queue, wr);
+
+	if (fault)
+		return adapter_refuse(refused_posts, -EINVAL, "%s", fault);
+	if (queue->posted - queue->retired == queue->cap.max_send_wr)
+		return adapter_refuse(refused_posts, -ENOMEM,
+				      "the send queue of %u is full",
+				      queue->cap.max_send_wr);
+
+	queue->posted++;
+	if (signalled)
+		*awaited_request(queue, queue->awaited++) =
+			(struct signalled_request){ wr->wr_id, queue->posted };
+	adapter_count_depth(queue->posted - queue->retired);
+	return 0;
+}
+
+/*
+ * Hardware would run the part of a chain before the refused request. The
+ * caller's chain cannot be cut, so all of it is refused, and bad_wr says so.
+ */
+static int wrap_post_send(struct ib_qp *qp, const struct ib_send_wr *chain,
+			  const struct ib_send_wr **bad_wr)
+{
+	const struct ib_device_ops *native = adapter_native(qp->device);
+	struct queue *queue = queue_find(qp);
+	const struct ib_send_wr *wr;
+	unsigned long flags;
+	u32 posted, awaited;
+	int error = 0;
+
+	if (!queue)
+		return native->post_send(qp, chain, bad_wr);
+
+	spin_lock_irqsave(&queue->lock, flags);
+	posted = queue->posted;
+	awaited = queue->awaited;
+	adapter_count(doorbells, 1);
+	for (wr = chain; wr && !error; wr = wr->next) {
+		bool signalled = queue->signals_all ||
+				 (wr->send_flags & IB_SEND_SIGNALED);
+
+		adapter_count_request(wr, signalled);
+		if (queue->accounted)
+			error = queue_take_slot(queue, wr, signalled);
+	}
+	if (error)
+		*bad_wr = chain;
+	else
+		error = native->post_send(qp, chain, bad_wr);
+	if (error) {
+		queue->posted = posted;
+		queue->awaited = awaited;
+	}
+	spin_unlock_irqrestore(&queue->lock, flags);
+	return error;
+}
+
+static int check_receive(const struct queue *queue, const struct ib_recv_wr *wr,
+			 u32 ahead)
+{
+	if (wr->num_sge > queue->cap.max_recv_sge)
+		return adapter_refuse(refused_posts, -EINVAL,
+				      "too many receive SGEs");
+	if (queue->receives + ahead == queue->cap.max_recv_wr)
+		return adapter_refuse(refused_posts, -ENOMEM,
+				      "the receive queue of %u is full",
+				      queue->cap.max_recv_wr);
+	return 0;
+}
+
+static int wrap_post_recv(struct ib_qp *qp, const struct ib_recv_wr *chain,
+			  const struct ib_recv_wr **bad_wr)
+{
+	const struct ib_device_ops *native = adapter_native(qp->device);
+	struct queue *queue = queue_find(qp);
+	const struct ib_recv_wr *wr;
+	unsigned long flags;
+	int error = 0;
+	u32 count = 0;
+
+	if (!queue)
+		return native->post_recv(qp, chain, bad_wr);
+
+	spin_lock_irqsave(&queue->lock, flags);
+	for (wr = chain; wr && !error; wr = wr->next, count++) {
+		if (queue->accounted)
+			error = check_receive(queue, wr, count);
+	}
+	adapter_count(recv_doorbells, 1);
+	adapter_count(receives, count);
+	if (error)
+		*bad_wr = chain;
+	else
+		error = native->post_recv(qp, chain, bad_wr);
+	if (!error)
+		queue->receives += count;
+	spin_unlock_irqrestore(&queue->lock, flags);
+	return error;
+}
+
+/* siw lets a Send complete before an earlier Read, hence the search. */
+static void queue_retire(struct queue *queue, u64 id)
+{
+	u32 nth;
+
+	for (nth = 0; nth < queue->awaited; nth++) {
+		if (awaited_request(queue, nth)->id != id)
+			continue;
+		queue->retired = awaited_request(queue, nth)->sequence;
+		queue->oldest = (queue->oldest + nth + 1) % queue->cap.max_send_wr;
+		queue->awaited -= nth + 1;
+		return;
+	}
+}
+
+static int wrap_poll_cq(struct ib_cq *cq, int budget, struct ib_wc *wcs)
+{
+	int count = adapter_native(cq->device)->poll_cq(cq, budget, wcs);
+	unsigned long flags;
+	struct ib_wc *wc;
+
+	if (adapter_profile()->count_only)
+		return count;
+
+	rcu_read_lock();
+	for (wc = wcs; wc < wcs + count; wc++) {
+		struct queue *queue = queue_find(wc->qp);
+
+		if (!queue)
+			continue;
+		spin_lock_irqsave(&queue->lock, flags);
+		if (wc->status != IB_WC_SUCCESS)
+			queue->accounted = false;
+		else if (wc->opcode & IB_WC_RECV)
+			queue->receives--;
+		else
+			queue_retire(queue, wc->wr_id);
+		spin_unlock_irqrestore(&queue->lock, flags);
+	}
+	rcu_read_unlock();
+	return count;
+}
+
+void adapter_queue_wrap(struct ib_device_ops *ops)
+{
+	ops->poll_cq = wrap_poll_cq;
+	ops->post_send = wrap_post_send;
+	ops->post_recv = wrap_post_recv;
+	ops->modify_qp = wrap_modify_qp;
+	ops->destroy_qp = wrap_destroy_qp;
+	ops->create_qp = wrap_create_qp;
+	if (ops->iw_connect) {
+		ops->iw_connect = wrap_iw_connect;
+		ops->iw_accept = wrap_iw_accept;
+	}
+}
