@@ -1,0 +1,32 @@
+// The NFS mounts of this mount namespace, and the ports that nfsd listens on.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+
+namespace nfsrdma {
+
+struct NfsMount {
+    std::string source; // server:/export
+    std::string mount_point;
+    std::string protocol; // the netid: rdma, rdma6, tcp...
+    std::string version;
+    std::optional<Address> server;
+    uint16_t port = 0; // 0 if the kernel names none
+
+    [[nodiscard]] bool uses_rdma() const { return protocol.starts_with("rdma"); }
+    [[nodiscard]] bool is_served_by(const Endpoint& peer) const {
+        return uses_rdma() && server == peer.address && (port == 0 || port == peer.port);
+    }
+};
+
+// `root` is put before /proc, for tests on a fixture tree.
+std::vector<NfsMount> read_nfs_mounts(const std::string& root = "");
+
+// Sorted, from nfsd's portlist. Empty if nfsd is not running or the file may not be read.
+std::vector<uint16_t> read_nfsd_rdma_ports(const std::string& root = "");
+
+} // namespace nfsrdma
