@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The tunables. The number is the attribute type inside a settings nest and
+ * the bit in a key mask; add rows at the end.
+ */
+#ifndef NFSRDMA_KEYS_H
+#define NFSRDMA_KEYS_H
+
+enum nfsrdma_key_type {
+	NFSRDMA_TYPE_MEMREG, /* enum nfsrdma_memreg */
+	NFSRDMA_TYPE_BOOL,
+	NFSRDMA_TYPE_COUNT,
+	NFSRDMA_TYPE_SIZE, /* bytes */
+	NFSRDMA_TYPE_TIME, /* milliseconds */
+	NFSRDMA_TYPE_ADDRS, /* a nest of NFSRDMA_A_ADDRS_* */
+};
+
+#define NFSRDMA_KEYF_CLIENT 0x01 /* a client has it */
+#define NFSRDMA_KEYF_SERVER 0x02 /* a server has it */
+#define NFSRDMA_KEYF_LIVE 0x04 /* a change reaches open connections */
+#define NFSRDMA_KEYF_AUTO 0x08 /* also takes 0, written "auto" */
+#define NFSRDMA_KEYF_OFF 0x10 /* also takes 0, written "off" */
+#define NFSRDMA_KEYF_GLOBAL 0x20 /* cannot be set for one peer */
+#define NFSRDMA_KEYF_BOTH (NFSRDMA_KEYF_CLIENT | NFSRDMA_KEYF_SERVER)
+
+/* The first three are the numbers of the old memory registration strategies. */
+enum nfsrdma_memreg {
+	NFSRDMA_MEMREG_INLINE = 0,
+	NFSRDMA_MEMREG_FRWR = 5,
+	NFSRDMA_MEMREG_PHYSICAL = 6,
+	NFSRDMA_MEMREG_AUTO = 255,
+};
+
+/* Entries in one address list. */
+#define NFSRDMA_MAX_ADDRS 16
+
+/* X(identifier, number, name, type, flags, min, max, client default, server default, meaning) */
+/* clang-format off */
+#define NFSRDMA_KEYS(X) \
+	X(MEMREG, 1, "memreg", MEMREG, NFSRDMA_KEYF_CLIENT, \
+	  0, 255, NFSRDMA_MEMREG_AUTO, 0, \
+	  "How memory is opened to the server: auto, frwr, inline or physical") \
+	X(ALLOW_UNSAFE, 2, "allow-unsafe", BOOL, NFSRDMA_KEYF_CLIENT, \
+	  0, 1, 0, 0, \
+	  "Permit memreg=physical, which opens all memory to the server") \
+	X(CREDITS, 3, "credits", COUNT, NFSRDMA_KEYF_BOTH | NFSRDMA_KEYF_LIVE, \
+	  1, 1024, 128, 128, \
+	  "Most RPCs in flight on a connection; a rise beyond its queues waits for the next connect") \
+	X(INLINE, 4, "inline", SIZE, NFSRDMA_KEYF_BOTH | NFSRDMA_KEYF_AUTO, \
+	  1024, 262144, 0, 65536, \
+	  "Largest message sent without chunks, in whole KiB; auto is 20 KiB, or 36 KiB in inline mode, or 64 KiB on a server") \
+	X(IRD, 5, "ird", COUNT, NFSRDMA_KEYF_BOTH, \
+	  0, 255, 128, 0, \
+	  "RDMA Reads the peer may have in flight to this end; at least 1 on a client") \
+	X(ORD, 6, "ord", COUNT, NFSRDMA_KEYF_BOTH, \
+	  0, 255, 0, 128, \
+	  "RDMA Reads this end may have in flight; at least 1 on a server") \
+	X(MR_PAGES, 7, "mr-pages", COUNT, NFSRDMA_KEYF_CLIENT | NFSRDMA_KEYF_AUTO, \
+	  2, 65536, 0, 0, \
+	  "Pages in one memory registration; auto is enough for the largest I/O") \
+	X(KEEPALIVE, 8, "keepalive", TIME, NFSRDMA_KEYF_BOTH | NFSRDMA_KEYF_LIVE | NFSRDMA_KEYF_OFF, \
+	  100, 3600000, 5000, 10000, \
+	  "Silence after which the peer is probed; at most 500 ms while a client waits for replies") \
+	X(ACK_TIMEOUT, 9, "ack-timeout", TIME, NFSRDMA_KEYF_BOTH, \
+	  1, 60000, 250, 250, \
+	  "Wait before the adapter resends a packet, rounded up to 4.096 us times a power of two") \
+	X(RETRY_COUNT, 10, "retry-count", COUNT, NFSRDMA_KEYF_CLIENT, \
+	  0, 7, 6, 0, \
+	  "Resends of a packet before the connection fails, at both ends") \
+	X(MEMORY_LIMIT, 11, "memory-limit", SIZE, \
+	  NFSRDMA_KEYF_SERVER | NFSRDMA_KEYF_LIVE | NFSRDMA_KEYF_AUTO | NFSRDMA_KEYF_GLOBAL, \
+	  1048576, 1ULL << 46, 0, 0, \
+	  "Memory for all of a server's connections; auto is an eighth of RAM") \
+	X(RECONNECT_MIN, 12, "reconnect-min", TIME, NFSRDMA_KEYF_CLIENT | NFSRDMA_KEYF_LIVE, \
+	  10, 3600000, 500, 0, \
+	  "Time between connection attempts early in an outage") \
+	X(RECONNECT_MAX, 13, "reconnect-max", TIME, NFSRDMA_KEYF_CLIENT | NFSRDMA_KEYF_LIVE, \
+	  10, 3600000, 10000, 0, \
+	  "Longest time between connection attempts") \
+	X(TOS, 14, "tos", COUNT, NFSRDMA_KEYF_CLIENT, \
+	  0, 255, 0, 0, \
+	  "Traffic class; 0 leaves the port's default") \
+	X(LOCAL_ADDRS, 15, "local-addrs", ADDRS, NFSRDMA_KEYF_CLIENT, \
+	  0, 0, 0, 0, \
+	  "Addresses or interfaces to connect from") \
+	X(REMOTE_ADDRS, 16, "remote-addrs", ADDRS, NFSRDMA_KEYF_CLIENT, \
+	  0, 0, 0, 0, \
+	  "Other addresses of the same server; only in a peer rule")
+
+#define NFSRDMA_KEY_ENUM(id, number, ...) NFSRDMA_KEY_##id = (number),
+
+enum nfsrdma_key {
+	NFSRDMA_KEY_PAD,
+	NFSRDMA_KEYS(NFSRDMA_KEY_ENUM)
+	NFSRDMA_KEY_COUNT
+};
+/* clang-format on */
+
+#endif /* NFSRDMA_KEYS_H */

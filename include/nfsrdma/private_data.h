@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What two ends tell each other as they connect: the eight bytes of RFC 8797,
+ * then sixteen of our own that other implementations ignore:
+ *
+ *	"nfsr", flags (1 byte), reject cause (1), zero (2), instance id (8)
+ */
+#ifndef NFSRDMA_PRIVATE_DATA_H
+#define NFSRDMA_PRIVATE_DATA_H
+
+#include <nfsrdma/types.h>
+
+NFSRDMA_BEGIN_DECLS
+
+#define NFSRDMA_PRIVATE_DATA_SIZE 24
+
+/* Inline sizes are multiples of the smallest. */
+#define NFSRDMA_INLINE_MIN 1024
+#define NFSRDMA_INLINE_MAX 262144
+
+struct nfsrdma_offer {
+	__u32 send_size;
+	__u32 recv_size;
+	bool remote_invalidation;
+
+	bool is_nfsrdma; /* the rest is present */
+	bool inline_only; /* a client that cannot fall back on chunks */
+	__u8 reject_cause; /* enum nfsrdma_cause, in a reject */
+	__u64 instance; /* a server's; never 0 */
+};
+
+/* Needs NFSRDMA_PRIVATE_DATA_SIZE bytes of room; returns the length. */
+__u32 nfsrdma_offer_encode(const struct nfsrdma_offer *offer, void *data);
+
+/* Returns false, and the RFC's defaults, if @data holds no version 1 offer. */
+bool nfsrdma_offer_decode(struct nfsrdma_offer *offer, const void *data,
+			  __u32 length);
+
+NFSRDMA_END_DECLS
+
+#endif /* NFSRDMA_PRIVATE_DATA_H */

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the portable code needs from its surroundings, kernel or userspace. */
+#ifndef NFSRDMA_TYPES_H
+#define NFSRDMA_TYPES_H
+
+#include <linux/types.h>
+
+#ifdef __KERNEL__
+#include <linux/stddef.h>
+#include <linux/string.h>
+#else
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#endif
+
+#ifdef __cplusplus
+#define NFSRDMA_BEGIN_DECLS extern "C" {
+#define NFSRDMA_END_DECLS }
+#else
+#define NFSRDMA_BEGIN_DECLS
+#define NFSRDMA_END_DECLS
+#endif
+
+#endif /* NFSRDMA_TYPES_H */

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What this end offers, and what follows from the peer's answer. */
+
+#include <nfsrdma/sizing.h>
+
+#include "bytes.h"
+
+void nfsrdma_offer_init(struct nfsrdma_offer *offer,
+			const struct nfsrdma_sizing *sizing,
+			enum nfsrdma_role role)
+{
+	bool is_client = role == NFSRDMA_ROLE_CLIENT;
+
+	*offer = (struct nfsrdma_offer){
+		.send_size = sizing->inline_size,
+		.recv_size = sizing->inline_size,
+		.remote_invalidation = !is_client ||
+				       sizing->memreg == NFSRDMA_MEMREG_FRWR,
+		.is_nfsrdma = true,
+		.inline_only = is_client &&
+			       sizing->memreg == NFSRDMA_MEMREG_INLINE,
+	};
+}
+
+enum nfsrdma_cause nfsrdma_negotiate(struct nfsrdma_terms *terms,
+				     const struct nfsrdma_sizing *sizing,
+				     enum nfsrdma_role role,
+				     const struct nfsrdma_offer *peer,
+				     __u32 peer_ird, __u32 peer_ord)
+{
+	*terms = (struct nfsrdma_terms){
+		.inline_send = least(sizing->inline_size, peer->recv_size),
+		.inline_recv = least(sizing->inline_size, peer->send_size),
+		.max_payload = sizing->max_payload,
+		.ird = least(sizing->ird, peer_ord),
+		.ord = least(sizing->ord, peer_ird),
+	};
+
+	if (role == NFSRDMA_ROLE_SERVER) {
+		terms->remote_invalidation = peer->remote_invalidation;
+		return terms->ord ? NFSRDMA_CAUSE_NONE :
+				    NFSRDMA_CAUSE_NO_READ_RESOURCES;
+	}
+
+	/* Linux servers clear R, yet invalidate for any client that set it. */
+	terms->remote_invalidation = sizing->memreg == NFSRDMA_MEMREG_FRWR;
+	if (sizing->memreg == NFSRDMA_MEMREG_INLINE)
+		terms->max_payload = nfsrdma_inline_payload(
+			least(terms->inline_send, terms->inline_recv));
+	return terms->max_payload < NFSRDMA_PAYLOAD_MIN ?
+		       NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL :
+		       NFSRDMA_CAUSE_NONE;
+}

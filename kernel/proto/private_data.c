@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Connection private data. */
+
+#include <nfsrdma/private_data.h>
+
+#include "bytes.h"
+
+#define RFC_MAGIC 0xf6ab0e18U
+#define RFC_VERSION 1
+#define RFC_SIZE 8
+#define RFC_FLAG_R 0x01
+
+#define OWN_MAGIC 0x6e667372U
+#define OWN_FLAG_INLINE_ONLY 0x01
+
+static __u8 encode_size(__u32 bytes)
+{
+	bytes = least(most(bytes, NFSRDMA_INLINE_MIN), NFSRDMA_INLINE_MAX);
+	return (__u8)(bytes / NFSRDMA_INLINE_MIN - 1);
+}
+
+static __u32 decode_size(__u8 code)
+{
+	return (code + 1U) * NFSRDMA_INLINE_MIN;
+}
+
+__u32 nfsrdma_offer_encode(const struct nfsrdma_offer *offer, void *data)
+{
+	__u8 *p = data;
+
+	store32(p, RFC_MAGIC);
+	p[4] = RFC_VERSION;
+	p[5] = offer->remote_invalidation ? RFC_FLAG_R : 0;
+	p[6] = encode_size(offer->send_size);
+	p[7] = encode_size(offer->recv_size);
+	if (!offer->is_nfsrdma)
+		return RFC_SIZE;
+
+	store32(p + 8, OWN_MAGIC);
+	p[12] = offer->inline_only ? OWN_FLAG_INLINE_ONLY : 0;
+	p[13] = offer->reject_cause;
+	p[14] = 0;
+	p[15] = 0;
+	store64(p + 16, offer->instance);
+	return NFSRDMA_PRIVATE_DATA_SIZE;
+}
+
+bool nfsrdma_offer_decode(struct nfsrdma_offer *offer, const void *data,
+			  __u32 length)
+{
+	const __u8 *p = data;
+
+	*offer = (struct nfsrdma_offer){ .send_size = NFSRDMA_INLINE_MIN,
+					 .recv_size = NFSRDMA_INLINE_MIN };
+	if (!p)
+		return false;
+	for (; length >= RFC_SIZE; p++, length--)
+		if (load32(p) == RFC_MAGIC && p[4] == RFC_VERSION)
+			break;
+	if (length < RFC_SIZE)
+		return false;
+
+	offer->remote_invalidation = p[5] & RFC_FLAG_R;
+	offer->send_size = decode_size(p[6]);
+	offer->recv_size = decode_size(p[7]);
+	if (length >= NFSRDMA_PRIVATE_DATA_SIZE && load32(p + 8) == OWN_MAGIC) {
+		offer->is_nfsrdma = true;
+		offer->inline_only = p[12] & OWN_FLAG_INLINE_ONLY;
+		offer->reject_cause = p[13];
+		offer->instance = load64(p + 16);
+	}
+	return true;
+}
