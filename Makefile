@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+# The entry points; docs/developing.md describes them. Each topic is in mk/.
+
+PREFIX ?= /usr/local
+VERSION := $(shell cat VERSION)
+
+.PHONY: all clean
+all: modules ctl
+
+clean:
+	rm -rf build
+
+include $(sort $(wildcard mk/*.mk))

@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Starts, watches and stops the QEMU processes of one run. They work in
+# $RUN/machine and use relative names, since a socket's path must be short.
+
+# Lines that open a kernel's report of its own misbehaviour.
+KERNEL_REPORT='^\[[ 0-9.]+\] +(BUG:|WARNING:|Oops|kernel BUG at|Kernel panic|general protection'
+KERNEL_REPORT+='|INFO: task .* blocked|INFO: trying to register|rcu: INFO:|watchdog: BUG|UBSAN:'
+KERNEL_REPORT+='|kmemleak: [0-9]+ new suspected|BUG [^ ]+ .*: |-+\[ cut here)'
+
+# The watchdogs are slow, so that a busy host does not look like a stuck guest.
+KERNEL_ARGUMENTS='console=ttyS0 loglevel=5 printk.devkmsg=on oops=panic sysrq_always_enabled'
+KERNEL_ARGUMENTS+=' nokaslr mitigations=off cryptomgr.notests no_timer_check tsc=reliable'
+KERNEL_ARGUMENTS+=' watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1'
+KERNEL_ARGUMENTS+=' net.ifnames=0 apparmor=0 audit=0 log_buf_len=4M'
+
+declare -A GUEST_PID=()
+ROLES=(client)
+
+# guest_exec client|server
+guest_exec() {
+	local role=$1 number=2 listen=off no_wait='' rail qemu
+
+	[[ $role == client ]] || number=1 listen=on no_wait=,wait=off
+	qemu=(-nodefaults -no-user-config -display none -M "q35,sata=off,smbus=off"
+		-m "${OPTION[memory]}" -kernel "$KERNEL/image" -initrd "$INITRD/initrd"
+		-append "$KERNEL_ARGUMENTS LAB_ROLE=$role" -serial chardev:console
+		-chardev "stdio,id=console,mux=on,signal=off,logfile=../$role.log"
+		-drive "file=${ROOT//,/,,}/root.img,format=raw,if=virtio,snapshot=on"
+		-drive "file=payload.img,format=raw,if=virtio,snapshot=on"
+		-virtfs "local,path=../share,mount_tag=share,security_model=none"
+		-virtfs "local,path=${TOP//,/,,},mount_tag=src,security_model=none,readonly=on,multidevs=remap")
+	[[ $role == server ]] || qemu+=(-no-reboot)
+	[[ $role == client && -z ${OPTION[icount]} ]] ||
+		qemu+=(-drive "file=export.img,format=raw,if=virtio,cache=unsafe")
+
+	if [[ -n ${OPTION[icount]} ]]; then
+		qemu+=(-accel tcg -icount "shift=0,sleep=off")
+	else
+		qemu+=(-accel "${LAB_ACCEL:-tcg}" -smp 2 -device virtio-serial-pci
+			-chardev "socket,id=calls,path=calls,server=$listen$no_wait"
+			-device "virtserialport,chardev=calls,nr=1")
+		for ((rail = 0; rail < OPTION[rails]; rail++)); do
+			qemu+=(-netdev "stream,id=rail$rail,server=$listen,addr.type=unix,addr.path=rail$rail"
+				-device "virtio-net-pci,netdev=rail$rail,mac=52:54:00:00:0$rail:0$number,romfile=,rx_queue_size=1024")
+		done
+	fi
+	cd "$RUN/machine" || return
+	TMPDIR=$PWD exec setpriv --pdeathsig KILL qemu-system-x86_64 "${qemu[@]}"
+}
+
+guest_alive() {
+	kill -0 "${GUEST_PID[$1]}" 2>/dev/null
+}
+
+guest_start() {
+	mkfifo "$RUN/machine/$1.keys"
+	: >"$RUN/$1.log"
+	guest_exec "$1" <>"$RUN/machine/$1.keys" >/dev/null &
+	GUEST_PID[$1]=$!
+}
+
+guests_start_server() {
+	[[ -z ${OPTION[icount]} ]] || return 0
+	ROLES+=(server)
+	guest_start server
+	until [[ -S $RUN/machine/calls && -S $RUN/machine/rail$((OPTION[rails] - 1)) ]]; do
+		guest_alive server || die "QEMU did not start"
+		sleep 0.05
+	done
+}
+
+# Has each kernel list its blocked tasks and what its CPUs are doing. C-a b is
+# QEMU's key for a serial break, which makes the next byte a SysRq.
+guests_dump() {
+	local key role
+
+	for key in w l; do
+		for role in "${ROLES[@]}"; do
+			printf '\001b%s' $key 1<>"$RUN/machine/$role.keys"
+		done
+		sleep 2
+	done
+}
+
+# Returns when the run is over, with the reason in ENDING if it is a bad one.
+guests_watch() {
+	local deadline=$((SECONDS + OPTION[timeout]))
+
+	while guest_alive client; do
+		if grep -aq 'end Kernel panic' "$RUN"/*.log; then
+			ENDING="a kernel panicked"
+		elif grep -aq '^lab: set-up failed' "$RUN"/*.log; then
+			ENDING="a guest could not be set up"
+		elif ! guest_alive "${ROLES[-1]}"; then
+			ENDING="the ${ROLES[-1]} stopped"
+		elif ((SECONDS > deadline)); then
+			ENDING="the time limit of ${OPTION[timeout]} s passed"
+			guests_dump
+		else
+			sleep 0.5
+			continue
+		fi
+		return
+	done
+}
+
+guests_run() {
+	local tails=()
+
+	say "booting $(<"$KERNEL/release"): ${OPTION[client]} client, ${OPTION[server]} server," \
+		"${OPTION[provider]}${OPTION[adapter]:+, adapter ${OPTION[adapter]}}"
+	touch "$RUN"/share/std{out,err}
+	guests_start_server
+	guest_start client
+	tail -c +1 -s 0.2 -f --pid "${GUEST_PID[client]}" "$RUN/share/stdout" &
+	tails+=($!)
+	tail -c +1 -s 0.2 -f --pid "${GUEST_PID[client]}" "$RUN/share/stderr" >&2 &
+	tails+=($!)
+	guests_watch
+	guests_stop
+	wait "${tails[@]}" || true
+}
+
+guests_shell() {
+	say "leave with 'exit', or with C-a x if the guest is stuck"
+	guests_start_server
+	(guest_exec client)
+	guests_stop
+}
+
+guests_stop() {
+	((${#GUEST_PID[@]})) || return 0
+	{
+		kill -KILL "${GUEST_PID[@]}" || true
+		wait "${GUEST_PID[@]}" || true
+	} 2>/dev/null
+	GUEST_PID=()
+}

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The options of scripts/lab, which scenario suites also use to name a lab.
+
+declare -A OPTION
+declare -A OPTION_VALUES=([kernel]='6\.1|6\.12|7|debug' [client]='nfsrdma|stock'
+	[server]='nfsrdma|stock' [provider]='rxe|siw' [adapter]='[a-z][a-z0-9-]*' [rails]='1|2'
+	[memory]='[1-9][0-9]{2,5}' [timeout]='[1-9][0-9]{0,6}' [keep]='.+')
+
+# Fills OPTION, and OPERANDS with whatever follows the options.
+options_parse() {
+	local name
+
+	OPTION=([kernel]=6.12 [client]=nfsrdma [server]=nfsrdma [provider]=rxe [adapter]=''
+		[rails]=1 [memory]=2048 [timeout]=900 [keep]='' [icount]='')
+	while [[ ${1-} == --?* ]]; do
+		[[ $1 != *=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
+		name=${1#--}
+		if [[ $name == icount ]]; then
+			OPTION[icount]=yes
+			shift
+			continue
+		fi
+		[[ -n ${OPTION_VALUES[$name]-} ]] || usage_error "unknown option $1; see --help"
+		(($# > 1)) || usage_error "$1 needs a value"
+		[[ $2 =~ ^(${OPTION_VALUES[$name]})$ ]] || usage_error "$1 cannot be '$2'; see --help"
+		OPTION[$name]=$2
+		shift 2
+	done
+	OPERANDS=("$@")
+
+	[[ ${OPTION[provider]} != siw || ${OPTION[kernel]} == debug ]] ||
+		usage_error "Debian's kernels have no siw; add --kernel debug"
+	[[ -z ${OPTION[icount]} || ${OPTION[client]} == "${OPTION[server]}" ]] ||
+		usage_error "--icount boots one guest, so --client and --server must agree"
+	[[ -z ${OPTION[icount]} || ${OPTION[rails]} == 1 ]] ||
+		usage_error "--icount boots one guest, which has one rail"
+}
