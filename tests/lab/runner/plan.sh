@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Turns the suites' declarations into the plan: one entry for each scenario in
+# each of its labs, ordered so that entries which can share a boot are adjacent.
+
+PLAN_MACHINE=() # the options that need a boot, or "host"
+PLAN_ENDS=()    # CLIENT SERVER [PROFILE], which can change within a boot
+PLAN_NAME=()    # SUITE/SCENARIO
+PLAN_TIMEOUT=()
+PLAN_RELOAD=()
+PLAN_THEN=()
+PLAN_COMMAND=()
+
+SUITES=${LAB_SUITES:-$TOP/tests/lab/suites}
+
+# Prints the machine and the ends of a lab, from options of scripts/lab.
+lab_describe() {
+	local name
+
+	if [[ $* == host ]]; then
+		printf 'host|'
+		return
+	fi
+	options_parse "$@"
+	((!${#OPERANDS[@]})) || usage_error "${OPERANDS[0]} is not an option of scripts/lab"
+	for name in kernel provider rails memory; do
+		printf -- '--%s %s ' $name "${OPTION[$name]}"
+	done
+	printf '|%s' "${OPTION[client]} ${OPTION[server]}${OPTION[adapter]:+ ${OPTION[adapter]}}"
+}
+
+lab_wanted() {
+	local words
+
+	[[ -n ${ONLY_LABS-} ]] || return 0
+	[[ $* != host && $ONLY_LABS != host ]] || {
+		[[ $* == "$ONLY_LABS" ]]
+		return
+	}
+	read -ra words <<<"$ONLY_LABS"
+	[[ $(lab_describe "$@") == "$(lab_describe "$@" "${words[@]}")" ]]
+}
+
+# lab quick|full [host | OPTION...]
+lab() {
+	local tier=$1 words
+	shift
+
+	[[ $tier == quick || $tier == full ]] || die "$SUITE: a lab is quick or full, not $tier"
+	[[ -z $GROUP_CLOSED ]] || GROUP_LABS=() GROUP_CLOSED=''
+	[[ $tier == quick || -n $FULL ]] || return 0
+	if [[ -v FORCED_LAB && $* != host ]]; then
+		read -ra words <<<"$FORCED_LAB"
+		GROUP_LABS=("$(lab_describe "${words[@]}")")
+	elif lab_wanted "$@"; then
+		GROUP_LABS+=("$(lab_describe "$@")")
+	fi
+}
+
+# scenario [--full] [--timeout SECONDS] [--reload] [--then FUNCTION] NAME COMMAND...
+scenario() {
+	local wanted=yes timeout=180 reload='' then='' lab
+
+	GROUP_CLOSED=yes
+	while [[ $1 == --* ]]; do
+		case $1 in
+		--full) wanted=$FULL ;;
+		--reload) reload=yes ;;
+		--timeout) timeout=$2 && shift ;;
+		--then) then=$2 && shift ;;
+		*) die "$SUITE: a scenario has no option $1" ;;
+		esac
+		shift
+	done
+	(($# > 1)) || die "$SUITE: the scenario $1 has no command"
+	[[ -n $wanted ]] || return 0
+	for lab in "${GROUP_LABS[@]}"; do
+		echo "$lab|$SUITE/$1|$timeout|$reload|$then|$(printf '%q ' "${@:2}")"
+	done
+}
+
+plan_declarations() {
+	local file
+
+	for file in "$SUITES"/*.sh; do
+		(
+			SUITE=$(basename "$file" .sh) GROUP_LABS=() GROUP_CLOSED=''
+			for library in "$TOP"/tests/lab/lib/*.sh "$file"; do
+				# shellcheck source=/dev/null
+				. "$library"
+			done
+		)
+	done
+}
+
+# plan_add MACHINE ENDS NAME TIMEOUT RELOAD THEN COMMAND
+plan_add() {
+	PLAN_MACHINE+=("$1") PLAN_ENDS+=("$2") PLAN_NAME+=("$3") PLAN_TIMEOUT+=("$4")
+	PLAN_RELOAD+=("$5") PLAN_THEN+=("$6") PLAN_COMMAND+=("$7")
+}
+
+# Every lab on the debug kernel ends by unloading and looking for leaks.
+plan_close_lab() {
+	((${#PLAN_NAME[@]})) && [[ ${PLAN_MACHINE[-1]} == *debug* ]] || return 0
+	plan_add "${PLAN_MACHINE[-1]}" "${PLAN_ENDS[-1]}" "${PLAN_NAME[-1]%%/*}/no-leak-after-unload" \
+		400 yes '' assert_no_leak_after_unload
+}
+
+# plan_make [PATTERN...]
+plan_make() {
+	local declarations machine ends name timeout reload after command pattern selected lab=''
+	local -A used=()
+
+	declarations=$(plan_declarations)
+	while IFS='|' read -r machine ends name timeout reload after command; do
+		selected=$((!$#))
+		for pattern; do
+			# shellcheck disable=SC2053 # a glob
+			[[ $name != $pattern && $name != $pattern/* ]] || selected=1 used[$pattern]=yes
+		done
+		[[ $selected == 1 && -n $name ]] || continue
+		[[ $lab == "$machine$ends" ]] || plan_close_lab
+		lab=$machine$ends
+		plan_add "$machine" "$ends" "$name" "$timeout" "$reload" "$after" "$command"
+	done < <(awk '!seen[$0]++' <<<"$declarations" | LC_ALL=C sort -s -t '|' -k 1,2)
+	plan_close_lab
+
+	for pattern; do
+		[[ -n ${used[$pattern]-} ]] || usage_error "no scenario matches $pattern; try --full --list"
+	done
+	((${#PLAN_NAME[@]})) || usage_error "no scenario is selected"
+}
+
+plan_title() {
+	local lab="${PLAN_MACHINE[$1]} " ends
+
+	if [[ $lab != 'host ' ]]; then
+		read -ra ends <<<"${PLAN_ENDS[$1]}"
+		lab=${lab/--provider rxe /} lab=${lab/--rails 1 /} lab=${lab/--memory 2048 /}
+		lab=${lab/--kernel /} lab=${lab/--provider /} lab=${lab//--/}
+		lab="${lab% }${ends[0]}-${ends[1]} ${ends[2]:+${ends[2]} }"
+	fi
+	echo "${PLAN_NAME[$1]} [${lab% }]"
+}

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Counts and prints the outcomes.
+
+PASSED=0
+FAILED=()
+
+# results_record STATUS LOG
+# Records the outcome of entry NEXT, which started at BEGAN, and moves on.
+results_record() {
+	local title verdict=ok
+
+	title=$(plan_title "$NEXT")
+	if (($1)); then
+		verdict=FAILED
+		FAILED+=("$title")
+	else
+		PASSED=$((PASSED + 1))
+	fi
+	NEXT=$((NEXT + 1))
+	printf '%3d/%d %-6s %s %d s\n' "$NEXT" ${#PLAN_NAME[@]} $verdict "$title" $((SECONDS - BEGAN))
+	[[ $verdict == ok && -z $VERBOSE ]] || tail -n 150 "$2" | sed 's/^/    /'
+}
+
+results_summarise() {
+	if ((${#FAILED[@]})); then
+		printf '\nThe logs and consoles are in %s. These failed:\n' "$RESULTS"
+		printf '  %s\n' "${FAILED[@]}"
+	else
+		rm -rf "$RESULTS"
+	fi
+	echo "$PASSED passed, ${#FAILED[@]} failed"
+	((!${#FAILED[@]}))
+}
