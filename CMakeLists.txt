@@ -40,13 +40,8 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 # The very sources that the core module parses the wire and sizes its queues with.
 file(GLOB proto_sources CONFIGURE_DEPENDS kernel/proto/*.c)
-if(proto_sources)
-  add_library(nfsrdma_proto STATIC ${proto_sources})
-  target_include_directories(nfsrdma_proto PUBLIC include)
-else()
-  add_library(nfsrdma_proto INTERFACE)
-  target_include_directories(nfsrdma_proto INTERFACE include)
-endif()
+add_library(nfsrdma_proto STATIC ${proto_sources})
+target_include_directories(nfsrdma_proto PUBLIC include)
 
 add_subdirectory(ctl)
 

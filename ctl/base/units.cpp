@@ -1,8 +1,8 @@
 #include "base/units.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
+#include <ctime>
 #include <span>
 
 #include <fmt/core.h>
@@ -22,15 +22,7 @@ constexpr uint64_t mib = kib * kib;
 constexpr uint64_t gib = mib * kib;
 constexpr uint64_t tib = gib * kib;
 
-constexpr auto size_spellings = std::to_array<Unit>({
-    {"", 1},    {"b", 1},     {"k", kib}, {"kb", kib}, {"kib", kib}, {"m", mib},  {"mb", mib},
-    {"mib", mib}, {"g", gib}, {"gb", gib}, {"gib", gib}, {"t", tib}, {"tb", tib}, {"tib", tib},
-});
-constexpr auto time_spellings = std::to_array<Unit>({
-    {"ms", 1}, {"msec", 1}, {"s", 1000}, {"sec", 1000}, {"m", 60'000}, {"min", 60'000}, {"h", 3'600'000},
-});
-
-// For output, smallest first.
+// Smallest first.
 constexpr auto size_units =
     std::to_array<Unit>({{"B", 1}, {"KiB", kib}, {"MiB", mib}, {"GiB", gib}, {"TiB", tib}});
 constexpr auto count_units =
@@ -46,34 +38,6 @@ std::optional<uint64_t> parse_digits(std::string_view digits, int base = 10) {
     const auto [stop, error] = std::from_chars(digits.data(), end, value, base);
     if (error != std::errc() || stop != end) {
         return std::nullopt;
-    }
-    return value;
-}
-
-std::optional<uint64_t> parse_quantity(std::string_view text, std::span<const Unit> units) {
-    text = trim(text);
-    const size_t number_length = std::min(text.find_first_not_of("0123456789."), text.size());
-    const std::string name = lower(trim(text.substr(number_length)));
-    const auto unit =
-        std::find_if(units.begin(), units.end(), [&](const Unit& known) { return known.name == name; });
-
-    std::string digits(text.substr(0, number_length));
-    size_t decimals = 0;
-    if (const size_t point = digits.find('.'); point != std::string::npos) {
-        digits.erase(point, 1);
-        decimals = digits.size() - point;
-    }
-    const std::optional<uint64_t> number = parse_digits(digits);
-    uint64_t value = 0;
-    // "4.000" bytes is more likely a thousands separator than a way to write four.
-    if (!number || unit == units.end() || (decimals > 0 && unit->factor == 1) ||
-        __builtin_mul_overflow(*number, unit->factor, &value)) {
-        return std::nullopt;
-    }
-    for (; decimals > 0; decimals--, value /= 10) {
-        if (value % 10 != 0) {
-            return std::nullopt;
-        }
     }
     return value;
 }
@@ -95,6 +59,15 @@ std::string approximate(double value, std::span<const Unit> units) {
     return fmt::format("{:.{}f}{}", value, decimals, unit->name);
 }
 
+std::string format_time(uint64_t nanoseconds, tm* (*convert)(const time_t*, tm*), char separator) {
+    const auto seconds = static_cast<time_t>(nanoseconds / 1'000'000'000);
+    tm parts{};
+    convert(&seconds, &parts);
+    return fmt::format("{}-{:02}-{:02}{}{:02}:{:02}:{:02}.{:03}", parts.tm_year + 1900,
+                       parts.tm_mon + 1, parts.tm_mday, separator, parts.tm_hour, parts.tm_min,
+                       parts.tm_sec, nanoseconds / 1'000'000 % 1000);
+}
+
 } // namespace
 
 std::optional<uint64_t> parse_count(std::string_view text) {
@@ -103,25 +76,6 @@ std::optional<uint64_t> parse_count(std::string_view text) {
         return parse_digits(text.substr(2), 16);
     }
     return parse_digits(text);
-}
-
-std::optional<uint64_t> parse_size(std::string_view text) {
-    return parse_quantity(text, size_spellings);
-}
-
-std::optional<uint64_t> parse_milliseconds(std::string_view text) {
-    return parse_count(text) == 0U ? 0 : parse_quantity(text, time_spellings);
-}
-
-std::optional<bool> parse_boolean(std::string_view text) {
-    const std::string word = lower(trim(text));
-    if (word == "yes" || word == "y" || word == "true" || word == "t" || word == "on" || word == "1") {
-        return true;
-    }
-    if (word == "no" || word == "n" || word == "false" || word == "f" || word == "off" || word == "0") {
-        return false;
-    }
-    return std::nullopt;
 }
 
 std::string format_size(uint64_t bytes) {
@@ -151,6 +105,14 @@ std::string approximate_count(double count) {
 
 std::string approximate_time(double seconds) {
     return approximate(seconds * 1e6, microsecond_units);
+}
+
+std::string format_local_time(uint64_t nanoseconds) {
+    return format_time(nanoseconds, localtime_r, ' ');
+}
+
+std::string format_utc_time(uint64_t nanoseconds) {
+    return format_time(nanoseconds, gmtime_r, 'T') + "Z";
 }
 
 } // namespace nfsrdma

@@ -1,5 +1,4 @@
-// Numbers as people write and read them. The parsers ignore case, allow a blank before the
-// unit, and give nothing for text that is malformed, inexact or too large.
+// Numbers and times as people read them. Settings are parsed by <nfsrdma/values.h>.
 #pragma once
 
 #include <cstdint>
@@ -12,15 +11,7 @@ namespace nfsrdma {
 // Decimal, or hexadecimal after 0x. A leading zero does not mean octal.
 std::optional<uint64_t> parse_count(std::string_view text);
 
-// 8192, 8k, 8KiB, 1.5M. Every unit is a power of 1024.
-std::optional<uint64_t> parse_size(std::string_view text);
-
-// 500ms, 5s, 1.5s, 2min. Only zero may go without a unit.
-std::optional<uint64_t> parse_milliseconds(std::string_view text);
-
-std::optional<bool> parse_boolean(std::string_view text);
-
-// Exact: the parsers above read these back.
+// Exact, and valid as the value of a setting.
 std::string format_size(uint64_t bytes);
 std::string format_milliseconds(uint64_t milliseconds);
 
@@ -28,5 +19,9 @@ std::string format_milliseconds(uint64_t milliseconds);
 std::string approximate_size(double bytes);
 std::string approximate_count(double count);
 std::string approximate_time(double seconds);
+
+// From nanoseconds since the epoch: "2026-03-01 13:00:00.250" and "2026-03-01T12:00:00.250Z".
+std::string format_local_time(uint64_t nanoseconds);
+std::string format_utc_time(uint64_t nanoseconds);
 
 } // namespace nfsrdma

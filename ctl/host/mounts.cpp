@@ -12,6 +12,10 @@
 namespace nfsrdma {
 namespace {
 
+bool is_nfs(std::string_view type) {
+    return type == "nfs" || type == "nfs4";
+}
+
 NfsMount describe(const mntent& entry) {
     NfsMount mount{.source = entry.mnt_fsname, .mount_point = entry.mnt_dir};
     for (const std::string& option : split(entry.mnt_opts, ",")) {
@@ -29,6 +33,23 @@ NfsMount describe(const mntent& entry) {
     return mount;
 }
 
+// mountstats lists the NFS mounts in the order of the mount table.
+void add_local_ports(std::vector<NfsMount>& mounts, const std::string& statistics) {
+    std::vector<std::vector<uint16_t>> ports;
+    for (const std::string& line : split(statistics, "\n")) {
+        const std::vector<std::string> words = split(line, " \t");
+        if (words.size() > 7 && words[0] == "device" && is_nfs(words[7])) {
+            ports.emplace_back();
+        } else if (words.size() > 2 && words[0] == "xprt:" && words[1] == "rdma" && !ports.empty()) {
+            ports.back().push_back(parse_count(words[2]).value_or(0));
+        }
+    }
+    // If the counts differ, a mount came or went between the two reads.
+    for (size_t i = 0; ports.size() == mounts.size() && i < ports.size(); i++) {
+        mounts[i].local_ports = std::move(ports[i]);
+    }
+}
+
 } // namespace
 
 std::vector<NfsMount> read_nfs_mounts(const std::string& root) {
@@ -38,11 +59,11 @@ std::vector<NfsMount> read_nfs_mounts(const std::string& root) {
     std::vector<char> line(65536);
     mntent entry{};
     while (table && getmntent_r(table.get(), &entry, line.data(), static_cast<int>(line.size()))) {
-        const std::string_view type = entry.mnt_type;
-        if (type == "nfs" || type == "nfs4") {
+        if (is_nfs(entry.mnt_type)) {
             mounts.push_back(describe(entry));
         }
     }
+    add_local_ports(mounts, read_attribute(root + "/proc/self/mountstats").value_or(""));
     return mounts;
 }
 

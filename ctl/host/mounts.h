@@ -16,6 +16,7 @@ struct NfsMount {
     std::string version;
     std::optional<Address> server;
     uint16_t port = 0; // 0 if the kernel names none
+    std::vector<uint16_t> local_ports; // of its RDMA connections; 0 for one that is down
 
     [[nodiscard]] bool uses_rdma() const { return protocol.starts_with("rdma"); }
     [[nodiscard]] bool is_served_by(const Endpoint& peer) const {

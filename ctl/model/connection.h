@@ -1,0 +1,112 @@
+// What the modules report. <nfsrdma/netlink.h> gives the meaning of each field.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+#include "model/names.h"
+
+namespace nfsrdma {
+
+struct ModuleInfo {
+    std::string version;
+    uint32_t known_keys = 0;
+    uint64_t memory_used = 0;
+    uint64_t memory_limit = 0;
+    uint64_t event_sequence = 0;
+};
+
+// Why a connection ended, and the evidence.
+struct Ending {
+    unsigned cause = NFSRDMA_CAUSE_NONE;
+    uint64_t time_ns = 0;
+    std::string detail;
+    std::string opcode;
+    std::optional<uint32_t> error_number;
+    std::optional<uint32_t> cm_event;
+    std::optional<uint32_t> reject_reason;
+    std::optional<uint32_t> completion_status;
+    std::optional<uint32_t> vendor_code;
+    std::optional<uint32_t> xid;
+
+    [[nodiscard]] bool is_fault() const { return nfsrdma_cause_is_fault(cause); }
+};
+
+struct Limit {
+    unsigned key = 0;
+    uint32_t asked = 0;
+    uint32_t negotiated = 0;
+    unsigned limiter = NFSRDMA_LIMITER_POLICY;
+};
+
+struct Path {
+    std::optional<Endpoint> local;
+    Endpoint remote;
+    unsigned state = NFSRDMA_PATH_UNTRIED;
+    unsigned cause = NFSRDMA_CAUSE_NONE;
+    uint32_t connections = 0;
+    bool current = false;
+};
+
+struct Connection {
+    uint32_t id = 0;
+    Role role = NFSRDMA_ROLE_CLIENT;
+    unsigned state = NFSRDMA_STATE_CLOSED;
+    bool draining = false;
+    uint64_t age_ms = 0;
+    std::optional<Endpoint> local;
+    Endpoint peer;
+    Endpoint target;
+    std::string device;
+
+    unsigned memreg = NFSRDMA_MEMREG_AUTO;
+    uint32_t credits = 0;
+    uint32_t inline_send = 0;
+    uint32_t inline_recv = 0;
+    uint32_t ird = 0;
+    uint32_t ord = 0;
+    uint32_t sq_depth = 0;
+    uint32_t rq_depth = 0;
+    uint32_t max_payload = 0;
+    bool remote_invalidation = false;
+    std::vector<Limit> limits;
+    uint32_t pending_keys = 0;
+
+    uint64_t memory_bytes = 0;
+    uint32_t in_flight = 0;
+    std::map<unsigned, uint64_t> counters; // only those the module has
+    std::map<unsigned, uint64_t> endings;  // by cause
+    std::vector<uint64_t> latency;
+    std::optional<Ending> last_error;
+    std::vector<Path> paths;
+
+    [[nodiscard]] bool is_client() const { return role == NFSRDMA_ROLE_CLIENT; }
+    [[nodiscard]] bool is_connected() const { return state == NFSRDMA_STATE_CONNECTED; }
+    [[nodiscard]] uint64_t counter(unsigned number) const {
+        const auto found = counters.find(number);
+        return found != counters.end() ? found->second : 0;
+    }
+};
+
+struct Listener {
+    Endpoint local;
+};
+
+struct Event {
+    uint64_t sequence = 0;
+    unsigned type = NFSRDMA_EVENT_CLOSED;
+    uint64_t time_ns = 0;
+    uint32_t connection_id = 0; // 0 if there is none
+    std::optional<Role> role;
+    std::optional<Endpoint> local;
+    std::optional<Endpoint> peer;
+    std::string device;
+    std::optional<Ending> error;
+    uint32_t count = 1;
+};
+
+} // namespace nfsrdma

@@ -1,0 +1,82 @@
+#include "model/names.h"
+
+#include <array>
+
+namespace nfsrdma {
+namespace {
+
+#define KEY_TERM(id, number, name, type, flags, min, max, client, server, meaning) Term{number, name, meaning},
+#define COUNTER_TERM(id, number, name, meaning) Term{number, name, meaning},
+#define CAUSE_TERM(id, number, name, fault, meaning) Term{number, name, meaning},
+
+constexpr std::array keys{NFSRDMA_KEYS(KEY_TERM)};
+constexpr std::array counters{NFSRDMA_COUNTERS(COUNTER_TERM)};
+constexpr std::array causes{NFSRDMA_CAUSES(CAUSE_TERM)};
+
+const char* pick(unsigned index, std::initializer_list<const char*> names) {
+    return index < names.size() ? names.begin()[index] : "unknown";
+}
+
+} // namespace
+
+std::span<const Term> all_keys() {
+    return keys;
+}
+
+std::span<const Term> all_counters() {
+    return counters;
+}
+
+std::span<const Term> all_causes() {
+    return causes;
+}
+
+const char* key_name(unsigned key) {
+    const auto* info = nfsrdma_key_info(key);
+    return info != nullptr ? info->name : "unknown";
+}
+
+std::vector<std::string> key_names(uint32_t mask) {
+    std::vector<std::string> names;
+    for (const Term& key : keys) {
+        if ((mask >> key.number & 1) != 0) {
+            names.emplace_back(key.name);
+        }
+    }
+    return names;
+}
+
+const char* cause_meaning(unsigned cause) {
+    for (const Term& term : causes) {
+        if (term.number == cause) {
+            return term.meaning;
+        }
+    }
+    return "a cause that this version of the tools does not know";
+}
+
+const char* role_name(unsigned role) {
+    return pick(role, {"client", "server"});
+}
+
+const char* state_name(unsigned state) {
+    return pick(state, {"connecting", "connected", "closed"});
+}
+
+const char* source_name(unsigned source) {
+    return pick(source, {"built-in", "module", "default", "peer"});
+}
+
+const char* limiter_name(unsigned limiter) {
+    return pick(limiter, {"policy", "adapter", "peer", "demand", "memory"});
+}
+
+const char* event_type_name(unsigned type) {
+    return pick(type, {"connected", "closed", "connect-failed", "policy-changed"});
+}
+
+const char* path_state_name(unsigned state) {
+    return pick(state, {"untried", "up", "unverified", "down", "skipped"});
+}
+
+} // namespace nfsrdma
