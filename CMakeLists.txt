@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # The userspace half of nfsrdma. The kernel modules are built by Kbuild.
 cmake_minimum_required(VERSION 3.25)
 
@@ -17,7 +18,7 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${NFSRDMA_WERROR})
 if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
-add_compile_options(-Wall -Wextra -Wshadow -Wformat=2
+add_compile_options(-Wall -Wextra -Wformat=2 $<$<COMPILE_LANGUAGE:C>:-Wshadow>
                     $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
 add_link_options(LINKER:--as-needed)
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # Every directory here belongs to the library, except those of the two programs.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER library_sources EXCLUDE REGEX "^(cli|commands|daemon)/")

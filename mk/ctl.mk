@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 # The programs and their unit tests. CMake does the work.
 
 CTL_BUILD      ?= build/cmake

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "base/address.h"
 
 #include <arpa/inet.h>
@@ -25,7 +26,8 @@ std::optional<Address> Address::parse(std::string_view text) {
     if (inet_pton(AF_INET, std::string(text).c_str(), bytes.data()) == 1) {
         return from_bytes(std::span(bytes).first(4));
     }
-    if (inet_pton(AF_INET6, std::string(text.substr(0, text.find('%'))).c_str(), bytes.data()) == 1) {
+    if (inet_pton(AF_INET6, std::string(text.substr(0, text.find('%'))).c_str(), bytes.data()) ==
+        1) {
         return from_bytes(bytes);
     }
     return std::nullopt;
@@ -95,9 +97,10 @@ Prefix Prefix::parse(std::string_view text) {
     }
     const Prefix prefix{address->masked(*length), static_cast<unsigned>(*length)};
     if (prefix.address != *address) {
-        throw InputError(fmt::format("'{}' has bits set beyond its length; write {} for the network "
-                                     "or {} for the one host",
-                                     printable(text), prefix.to_string(), address->to_string()));
+        throw InputError(
+            fmt::format("'{}' has bits set beyond its length; write {} for the network "
+                        "or {} for the one host",
+                        printable(text), prefix.to_string(), address->to_string()));
     }
     return prefix;
 }

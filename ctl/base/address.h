@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // IPv4 and IPv6 addresses, with a port or a prefix length.
 #pragma once
 
@@ -56,7 +57,9 @@ struct Prefix {
     // ADDRESS or ADDRESS/LENGTH. Throws InputError, also if bits are set beyond the length.
     static Prefix parse(std::string_view text);
 
-    [[nodiscard]] bool contains(const Address& other) const { return other.masked(length) == address; }
+    [[nodiscard]] bool contains(const Address& other) const {
+        return other.masked(length) == address;
+    }
     [[nodiscard]] bool contains(const Prefix& other) const {
         return length <= other.length && contains(other.address);
     }

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Failures, and the exit status that each one ends a program with.
 #pragma once
 

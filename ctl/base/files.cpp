@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "base/files.h"
 
 #include <dirent.h>
@@ -31,7 +32,8 @@ std::string directory_of(const std::string& path) {
 
 bool write_all(const Fd& file, std::string_view contents) {
     while (!contents.empty()) {
-        const ssize_t written = TEMP_FAILURE_RETRY(write(file.get(), contents.data(), contents.size()));
+        const ssize_t written =
+            TEMP_FAILURE_RETRY(write(file.get(), contents.data(), contents.size()));
         if (written < 0) {
             return false;
         }
@@ -55,7 +57,8 @@ std::string read_file(const std::string& path, size_t limit) {
     }
     std::string contents;
     std::array<char, 16384> block{};
-    while (const ssize_t length = TEMP_FAILURE_RETRY(read(file.get(), block.data(), block.size()))) {
+    while (const ssize_t length =
+               TEMP_FAILURE_RETRY(read(file.get(), block.data(), block.size()))) {
         if (length < 0) {
             fail("read", path);
         }
@@ -122,7 +125,8 @@ void StagedFile::commit() {
         fail("replace", path_);
     }
     staged_path_.clear();
-    const Fd directory(open((directory_of(path_) + ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const Fd directory(
+        open((directory_of(path_) + ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (!directory || fsync(directory.get()) < 0) {
         fail("sync the directory of", path_);
     }

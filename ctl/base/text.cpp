@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
 
 #include <algorithm>
@@ -74,7 +75,8 @@ std::string printable(std::string_view text) {
     return result;
 }
 
-std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates) {
+std::optional<std::string> nearest(std::string_view word,
+                                   const std::vector<std::string>& candidates) {
     std::optional<std::string> best;
     size_t best_distance = std::max<size_t>(2, word.size() / 2) + 1;
     for (const std::string& candidate : candidates) {

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Small string operations. All of them treat text as ASCII, whatever the locale.
 #pragma once
 
@@ -19,6 +20,7 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 std::string printable(std::string_view text);
 
 // The candidate that `word` is most likely a slip for, if any is close.
-std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates);
+std::optional<std::string> nearest(std::string_view word,
+                                   const std::vector<std::string>& candidates);
 
 } // namespace nfsrdma

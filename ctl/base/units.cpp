@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "base/units.h"
 
 #include <array>
@@ -28,7 +29,11 @@ constexpr auto size_units =
 constexpr auto count_units =
     std::to_array<Unit>({{"", 1}, {"k", 1000}, {"M", 1'000'000}, {"G", 1'000'000'000}});
 constexpr auto microsecond_units = std::to_array<Unit>({
-    {"us", 1}, {"ms", 1000}, {"s", 1'000'000}, {"min", 60'000'000}, {"h", 3'600'000'000},
+    {"us", 1},
+    {"ms", 1000},
+    {"s", 1'000'000},
+    {"min", 60'000'000},
+    {"h", 3'600'000'000},
     {"d", 86'400'000'000},
 });
 

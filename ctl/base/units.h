@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Numbers and times as people read them. Settings are parsed by <nfsrdma/values.h>.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // What a program or subcommand declares about itself. Only parser.cpp sees CLI11.
 #pragma once
 
@@ -52,7 +53,7 @@ struct CommandEntry {
 
 // Each is the whole of a main(). Without a subcommand, the first one runs.
 int run_program(const CommandEntry& program, int argc, char** argv);
-int run_subcommand(const char* name, const char* summary, const std::vector<CommandEntry>& subcommands,
-                   int argc, char** argv);
+int run_subcommand(const char* name, const char* summary,
+                   const std::vector<CommandEntry>& subcommands, int argc, char** argv);
 
 } // namespace nfsrdma::cli

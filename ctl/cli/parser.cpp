@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
@@ -20,8 +21,8 @@ uint64_t parse_number(const std::string& name, const std::string& word, Argument
     const char* end = word.data() + word.size();
     const auto [stop, error] = std::from_chars(word.data(), end, number);
     if (error != std::errc() || stop != end || number < range.min || number > range.max) {
-        throw InputError(fmt::format("{}: '{}' is not a number from {} to {}", name, printable(word),
-                                     range.min, range.max));
+        throw InputError(fmt::format("{}: '{}' is not a number from {} to {}", name,
+                                     printable(word), range.min, range.max));
     }
     return number;
 }
@@ -31,7 +32,8 @@ public:
     explicit Cli11Arguments(CLI::App& app) : app_(app) {}
 
     void flag(const std::string& name, bool& value, const std::string& help) override {
-        app_.add_flag_callback(name, [&value] { value = true; }, help);
+        app_.add_flag_callback(
+            name, [&value] { value = true; }, help);
     }
 
     void required(const std::string& name, std::string& value, const std::string& help) override {
@@ -114,8 +116,8 @@ int run_program(const CommandEntry& program, int argc, char** argv) {
     return execute(app, argc, argv, [&command] { return command->run(); });
 }
 
-int run_subcommand(const char* name, const char* summary, const std::vector<CommandEntry>& subcommands,
-                   int argc, char** argv) {
+int run_subcommand(const char* name, const char* summary,
+                   const std::vector<CommandEntry>& subcommands, int argc, char** argv) {
     CLI::App app(summary, name);
     app.require_subcommand(0, 1);
     std::vector<std::unique_ptr<Command>> commands;

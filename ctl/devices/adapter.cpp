@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "devices/adapter.h"
 
 #include <arpa/inet.h>
@@ -57,7 +58,8 @@ std::vector<Gid> query_gids(ibv_context* context, unsigned port, int table_lengt
         std::array<char, IF_NAMESIZE> interface_name{};
         inet_ntop(AF_INET6, entry.gid.raw, value.data(), value.size());
         if_indextoname(entry.ndev_ifindex, interface_name.data());
-        gids.push_back({entry.gid_index, value.data(), gid_type_name(entry.gid_type), interface_name.data()});
+        gids.push_back(
+            {entry.gid_index, value.data(), gid_type_name(entry.gid_type), interface_name.data()});
     }
     return gids;
 }
@@ -65,7 +67,8 @@ std::vector<Gid> query_gids(ibv_context* context, unsigned port, int table_lengt
 // The kernel's "100 Gb/sec (4X EDR)" also covers speeds newer than this libibverbs.
 uint64_t read_rate(const std::string& adapter, unsigned port) {
     const std::string rate =
-        read_attribute(fmt::format("{}/{}/ports/{}/rate", class_directory, adapter, port)).value_or("");
+        read_attribute(fmt::format("{}/{}/ports/{}/rate", class_directory, adapter, port))
+            .value_or("");
     return static_cast<uint64_t>(std::strtod(rate.c_str(), nullptr) * 1e9);
 }
 
@@ -73,7 +76,8 @@ uint64_t read_rate(const std::string& adapter, unsigned port) {
 std::string find_sibling_interface(const std::string& adapter, unsigned port) {
     const std::string directory = fmt::format("{}/{}/device/net", class_directory, adapter);
     for (const std::string& name : list_directory(directory)) {
-        if (read_attribute(fmt::format("{}/{}/dev_port", directory, name)) == std::to_string(port - 1)) {
+        if (read_attribute(fmt::format("{}/{}/dev_port", directory, name)) ==
+            std::to_string(port - 1)) {
             return name;
         }
     }

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // The RDMA adapters of this machine, as libibverbs reports them.
 #pragma once
 

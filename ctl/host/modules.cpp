@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "host/modules.h"
 
 #include "base/files.h"
@@ -11,7 +12,9 @@ std::optional<LoadedModule> read_module(const std::string& root, const std::stri
     if (!path_exists(directory)) {
         return std::nullopt;
     }
-    const auto attribute = [&](const char* file) { return read_attribute(directory + file).value_or(""); };
+    const auto attribute = [&](const char* file) {
+        return read_attribute(directory + file).value_or("");
+    };
     return LoadedModule{
         .name = name,
         .version = attribute("/version"),

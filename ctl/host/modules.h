@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Which RPC-over-RDMA transport the kernel has loaded, from sysfs.
 #pragma once
 

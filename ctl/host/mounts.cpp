@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "host/mounts.h"
 
 #include <mntent.h>
@@ -40,7 +41,8 @@ void add_local_ports(std::vector<NfsMount>& mounts, const std::string& statistic
         const std::vector<std::string> words = split(line, " \t");
         if (words.size() > 7 && words[0] == "device" && is_nfs(words[7])) {
             ports.emplace_back();
-        } else if (words.size() > 2 && words[0] == "xprt:" && words[1] == "rdma" && !ports.empty()) {
+        } else if (words.size() > 2 && words[0] == "xprt:" && words[1] == "rdma" &&
+                   !ports.empty()) {
             ports.back().push_back(parse_count(words[2]).value_or(0));
         }
     }

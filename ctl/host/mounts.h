@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // The NFS mounts of this mount namespace, and the ports that nfsd listens on.
 #pragma once
 
@@ -15,7 +16,7 @@ struct NfsMount {
     std::string protocol; // the netid: rdma, rdma6, tcp...
     std::string version;
     std::optional<Address> server;
-    uint16_t port = 0; // 0 if the kernel names none
+    uint16_t port = 0;                 // 0 if the kernel names none
     std::vector<uint16_t> local_ports; // of its RDMA connections; 0 for one that is down
 
     [[nodiscard]] bool uses_rdma() const { return protocol.starts_with("rdma"); }

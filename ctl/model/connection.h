@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // What the modules report. <nfsrdma/netlink.h> gives the meaning of each field.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
 
 #include <array>
@@ -5,7 +6,8 @@
 namespace nfsrdma {
 namespace {
 
-#define KEY_TERM(id, number, name, type, flags, min, max, client, server, meaning) Term{number, name, meaning},
+#define KEY_TERM(id, number, name, type, flags, min, max, client, server, meaning)                 \
+    Term{number, name, meaning},
 #define COUNTER_TERM(id, number, name, meaning) Term{number, name, meaning},
 #define CAUSE_TERM(id, number, name, fault, meaning) Term{number, name, meaning},
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // The words for the numbers of the netlink interface. A number that only a newer module
 // knows is "unknown".
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "netlink/client.h"
 
 #include <linux/netlink.h>
@@ -29,7 +30,8 @@ Error explain(const Refusal& refusal, const std::string& action) {
         return Error(action + ": that needs CAP_NET_ADMIN; run this as root");
     }
     const bool bad_input = refusal.code() == EINVAL || refusal.code() == ERANGE;
-    return Error(action + ": " + refusal.what(), bad_input ? ExitStatus::bad_input : ExitStatus::failed);
+    return Error(action + ": " + refusal.what(),
+                 bad_input ? ExitStatus::bad_input : ExitStatus::failed);
 }
 
 } // namespace
@@ -52,7 +54,8 @@ Client Client::open() {
     return std::move(*client);
 }
 
-template <typename Item> std::vector<Item> Client::dump(uint8_t command, Item (*decode)(const Attributes&)) {
+template <typename Item>
+std::vector<Item> Client::dump(uint8_t command, Item (*decode)(const Attributes&)) {
     std::vector<Item> items;
     const auto collect = [&](const nlmsghdr& reply) { items.push_back(decode(Attributes(reply))); };
     for (int attempt = 0; attempt < dump_attempts; attempt++) {
@@ -83,7 +86,8 @@ std::optional<Connection> Client::find_connection(uint32_t id) {
     message.put_u32(NFSRDMA_A_CONN_ID, id);
     std::optional<Connection> found;
     try {
-        socket_.request(message, [&](const nlmsghdr& reply) { found = decode_connection(Attributes(reply)); });
+        socket_.request(
+            message, [&](const nlmsghdr& reply) { found = decode_connection(Attributes(reply)); });
     } catch (const Refusal& refusal) {
         if (refusal.code() != ENOENT) {
             throw;
@@ -113,7 +117,8 @@ std::vector<Rule> Client::policy() {
 }
 
 void Client::change_policy(const PolicyChange& change) {
-    Message message(family_.id, NFSRDMA_CMD_POLICY_SET, 0, (change.rules.size() + 1) * max_rule_size);
+    Message message(family_.id, NFSRDMA_CMD_POLICY_SET, 0,
+                    (change.rules.size() + 1) * max_rule_size);
     if (change.replace) {
         message.put_flag(NFSRDMA_A_POLICY_REPLACE);
     }
@@ -128,7 +133,8 @@ void Client::change_policy(const PolicyChange& change) {
     try {
         socket_.request(message);
     } catch (const Refusal& refusal) {
-        const auto after = std::upper_bound(starts.begin(), starts.end(), refusal.offset().value_or(0));
+        const auto after =
+            std::upper_bound(starts.begin(), starts.end(), refusal.offset().value_or(0));
         std::string action = "the policy is unchanged";
         if (after != starts.begin()) {
             action += ": " + change.rules[after - starts.begin() - 1].scope.to_string();

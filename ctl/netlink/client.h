@@ -1,8 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
 // The requests of the nfsrdma family, in the caller's network namespace.
 #pragma once
 
 #include "model/connection.h"
-#include "netlink/socket.h"
+#include "netlink/generic_socket.h"
 #include "policy/rule.h"
 
 namespace nfsrdma::netlink {
@@ -35,7 +36,8 @@ public:
 private:
     Client(Socket socket, Family family) : socket_(std::move(socket)), family_(std::move(family)) {}
 
-    template <typename Item> std::vector<Item> dump(uint8_t command, Item (*decode)(const Attributes&));
+    template <typename Item>
+    std::vector<Item> dump(uint8_t command, Item (*decode)(const Attributes&));
 
     Socket socket_;
     Family family_;

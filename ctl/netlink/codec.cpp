@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "netlink/codec.h"
 
 #include <cstring>
@@ -11,7 +12,8 @@ Role decode_role(const Attributes& attributes, unsigned type) {
 
 std::optional<Endpoint> decode_endpoint(const Attributes& attributes, unsigned type) {
     const auto nest = attributes.nest(type);
-    const auto address = nest ? Address::from_bytes(nest->bytes(NFSRDMA_A_ENDPOINT_ADDR)) : std::nullopt;
+    const auto address =
+        nest ? Address::from_bytes(nest->bytes(NFSRDMA_A_ENDPOINT_ADDR)) : std::nullopt;
     if (!address) {
         return std::nullopt;
     }
@@ -70,8 +72,9 @@ std::vector<Path> decode_paths(const Attributes& connection) {
 
 // A nest whose attribute types are the numbers of a table.
 template <typename Number>
-std::map<unsigned, uint64_t> decode_tally(const std::optional<Attributes>& nest, std::span<const Term> table,
-                                          std::optional<Number> (Attributes::*read)(unsigned) const) {
+std::map<unsigned, uint64_t>
+decode_tally(const std::optional<Attributes>& nest, std::span<const Term> table,
+             std::optional<Number> (Attributes::*read)(unsigned) const) {
     std::map<unsigned, uint64_t> tally;
     for (const Term& term : table) {
         if (const auto count = nest ? ((*nest).*read)(term.number) : std::nullopt) {
@@ -170,8 +173,10 @@ Connection decode_connection(const Attributes& attributes) {
         .pending_keys = number(NFSRDMA_A_CONN_PENDING_KEYS),
         .memory_bytes = attributes.u64(NFSRDMA_A_CONN_MEMORY_BYTES).value_or(0),
         .in_flight = number(NFSRDMA_A_CONN_IN_FLIGHT),
-        .counters = decode_tally(attributes.nest(NFSRDMA_A_CONN_COUNTERS), all_counters(), &Attributes::u64),
-        .endings = decode_tally(attributes.nest(NFSRDMA_A_CONN_ENDINGS), all_causes(), &Attributes::u32),
+        .counters = decode_tally(attributes.nest(NFSRDMA_A_CONN_COUNTERS), all_counters(),
+                                 &Attributes::u64),
+        .endings =
+            decode_tally(attributes.nest(NFSRDMA_A_CONN_ENDINGS), all_causes(), &Attributes::u32),
         .latency = decode_histogram(attributes.bytes(NFSRDMA_A_CONN_LATENCY)),
         .last_error = decode_ending(attributes, NFSRDMA_A_CONN_LAST_ERROR),
         .paths = decode_paths(attributes),
@@ -206,7 +211,8 @@ Rule decode_rule(const Attributes& attributes) {
         .source = attributes.u32(NFSRDMA_A_RULE_SOURCE).value_or(NFSRDMA_SOURCE_DEFAULT),
     };
     if (const auto address = Address::from_bytes(attributes.bytes(NFSRDMA_A_RULE_PREFIX))) {
-        rule.scope.peer = {*address, attributes.u32(NFSRDMA_A_RULE_PREFIX_LEN).value_or(address->bits())};
+        rule.scope.peer = {*address,
+                           attributes.u32(NFSRDMA_A_RULE_PREFIX_LEN).value_or(address->bits())};
     }
     if (const auto settings = attributes.nest(NFSRDMA_A_RULE_SETTINGS)) {
         rule.settings = decode_settings(*settings);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Between the family's attributes and the library's types. Decoding skips what a newer module
 // adds and does without what an older one omits.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "netlink/message.h"
 
 #include <netlink/attr.h>
@@ -15,7 +16,8 @@
 namespace nfsrdma::netlink {
 namespace {
 
-template <typename Number> std::optional<Number> as_number(std::span<const uint8_t> payload) {
+template <typename Number>
+std::optional<Number> as_number(std::span<const uint8_t> payload) {
     Number number = 0;
     if (payload.size() != sizeof(number)) {
         return std::nullopt;
@@ -61,7 +63,8 @@ std::span<const uint8_t> Attributes::bytes(unsigned type) const {
     if (attribute == nullptr) {
         return {};
     }
-    return {static_cast<const uint8_t*>(nla_data(attribute)), static_cast<size_t>(nla_len(attribute))};
+    return {static_cast<const uint8_t*>(nla_data(attribute)),
+            static_cast<size_t>(nla_len(attribute))};
 }
 
 std::optional<uint16_t> Attributes::u16(unsigned type) const {

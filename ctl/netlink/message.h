@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Building and reading generic netlink messages, on libnl.
 #pragma once
 
@@ -50,8 +51,12 @@ public:
     void put_u16(unsigned type, uint16_t value) { put(type, &value, sizeof(value)); }
     void put_u32(unsigned type, uint32_t value) { put(type, &value, sizeof(value)); }
     void put_u64(unsigned type, uint64_t value) { put(type, &value, sizeof(value)); }
-    void put_string(unsigned type, const std::string& text) { put(type, text.c_str(), text.size() + 1); }
-    void put_bytes(unsigned type, std::span<const uint8_t> data) { put(type, data.data(), data.size()); }
+    void put_string(unsigned type, const std::string& text) {
+        put(type, text.c_str(), text.size() + 1);
+    }
+    void put_bytes(unsigned type, std::span<const uint8_t> data) {
+        put(type, data.data(), data.size());
+    }
     void put_nest(unsigned type, const std::function<void()>& fill);
 
     [[nodiscard]] nl_msg* get() const { return message_.get(); }

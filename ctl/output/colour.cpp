@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "output/colour.h"
 
 #include <unistd.h>
@@ -16,7 +17,8 @@ std::string_view environment(const char* name) {
 }
 
 bool colour_wanted() {
-    return isatty(STDOUT_FILENO) == 1 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+    return isatty(STDOUT_FILENO) == 1 && environment("NO_COLOR").empty() &&
+           environment("TERM") != "dumb";
 }
 
 } // namespace

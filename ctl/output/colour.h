@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Colour for standard output: only on a terminal, and not under NO_COLOR.
 #pragma once
 

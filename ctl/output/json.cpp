@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "output/json.h"
 
 #include <fmt/core.h>

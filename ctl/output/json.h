@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // JSON documents. Headers need only this file; sources add <nlohmann/json.hpp>.
 #pragma once
 

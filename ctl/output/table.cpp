@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "output/table.h"
 
 #include <algorithm>
@@ -6,7 +7,8 @@
 
 namespace nfsrdma {
 
-Table::Cell::Cell(const std::string& raw, Colour cell_colour) : text(printable(raw)), colour(cell_colour) {}
+Table::Cell::Cell(const std::string& raw, Colour cell_colour)
+    : text(printable(raw)), colour(cell_colour) {}
 
 Table::Table(const std::vector<std::string>& headings) {
     std::vector<Cell> row;

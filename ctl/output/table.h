@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Text in aligned columns.
 #pragma once
 

@@ -1,10 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "policy/rule.h"
 
 namespace nfsrdma {
 namespace {
 
 bool covers(const Scope& rule, const Scope& scope) {
-    return rule.role == scope.role && (!rule.peer || (scope.peer && rule.peer->contains(*scope.peer)));
+    return rule.role == scope.role &&
+           (!rule.peer || (scope.peer && rule.peer->contains(*scope.peer)));
 }
 
 std::pair<unsigned, unsigned> strength(const SettingInForce& setting) {
@@ -27,7 +29,8 @@ std::vector<Rule> builtin_rules() {
     return rules;
 }
 
-std::map<unsigned, SettingInForce> resolve_policy(const std::vector<Rule>& rules, const Scope& scope) {
+std::map<unsigned, SettingInForce> resolve_policy(const std::vector<Rule>& rules,
+                                                  const Scope& scope) {
     std::map<unsigned, SettingInForce> in_force;
     for (const Rule& rule : rules) {
         if (!covers(rule.scope, scope)) {

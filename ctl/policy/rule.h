@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Policy as layers of rules, and changes to it.
 #pragma once
 
@@ -29,7 +30,8 @@ std::vector<Rule> builtin_rules();
 
 // What holds for every peer in the scope. As in the kernel, the strongest layer that sets a
 // key wins, and among peer rules the longest prefix.
-std::map<unsigned, SettingInForce> resolve_policy(const std::vector<Rule>& rules, const Scope& scope);
+std::map<unsigned, SettingInForce> resolve_policy(const std::vector<Rule>& rules,
+                                                  const Scope& scope);
 
 // Removes the keys that a module does not know from the rules, and returns those that were set.
 uint32_t drop_unknown_keys(std::vector<Rule>& rules, uint32_t known_keys);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "policy/setting.h"
 
 #include <net/if.h>
@@ -36,7 +37,8 @@ const char* scope_fault(unsigned key, const Scope& scope) {
 // A mistyped address must not pass for an interface.
 bool is_interface_name(std::string_view word) {
     return word.size() < IFNAMSIZ && word.find_first_of("/:\"'") == std::string_view::npos &&
-           word.find_first_not_of("0123456789.-") != std::string_view::npos && printable(word) == word;
+           word.find_first_not_of("0123456789.-") != std::string_view::npos &&
+           printable(word) == word;
 }
 
 // The end of a range: a whole address, or just the part after the last '.' or ':'.
@@ -57,14 +59,16 @@ std::vector<std::string> expand_word(unsigned key, const std::string& word) {
             throw InputError(fmt::format("'{}' is not a numeric address", printable(word)));
         }
         if (!is_interface_name(word)) {
-            throw InputError(fmt::format("'{}' is neither an address nor an interface", printable(word)));
+            throw InputError(
+                fmt::format("'{}' is neither an address nor an interface", printable(word)));
         }
         return {word};
     }
-    const auto last = dash == std::string::npos ? first : parse_range_end(start, word.substr(dash + 1));
+    const auto last =
+        dash == std::string::npos ? first : parse_range_end(start, word.substr(dash + 1));
     if (!last || last->family() != first->family() || *last < *first) {
-        throw InputError(fmt::format("'{}' is not a rising range such as 192.0.2.1-192.0.2.4",
-                                     printable(word)));
+        throw InputError(
+            fmt::format("'{}' is not a rising range such as 192.0.2.1-192.0.2.4", printable(word)));
     }
     std::vector<std::string> addresses{first->to_string()};
     for (Address address = *first; address != *last && addresses.size() <= NFSRDMA_MAX_ADDRS;) {
@@ -213,7 +217,8 @@ std::string format_range(unsigned key) {
     case NFSRDMA_TYPE_ADDRS:
         return fmt::format("a list of up to {}, or none", NFSRDMA_MAX_ADDRS);
     default:
-        return fmt::format("{} to {}{}", format_number(key, info->min), format_number(key, info->max),
+        return fmt::format("{} to {}{}", format_number(key, info->min),
+                           format_number(key, info->max),
                            zero_word(key) != nullptr ? fmt::format(", or {}", zero_word(key)) : "");
     }
 }

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // One tunable: its name and value as text, for the command line and files alike.
 #pragma once
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
 find_package(Catch2 REQUIRED)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.cpp)

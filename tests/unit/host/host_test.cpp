@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "host/modules.h"
 #include "host/mounts.h"
 #include "support/catch.h"
@@ -7,11 +8,12 @@ using namespace nfsrdma;
 
 TEST_CASE("mounts are matched to a connection by transport, address and port", "[host]") {
     const test::TempDir root;
-    root.write("proc/self/mounts",
-               "/dev/vda / ext4 rw 0 0\n"
-               "filer:/a /mnt/my\\040data nfs rw,vers=3,proto=rdma,port=2050,mountaddr=192.0.2.9,"
-               "mountproto=tcp,addr=192.0.2.1 0 0\n"
-               "filer:/b /mnt/b nfs4 rw,vers=4.2,proto=tcp,clientaddr=192.0.2.2,addr=192.0.2.1 0 0\n");
+    root.write(
+        "proc/self/mounts",
+        "/dev/vda / ext4 rw 0 0\n"
+        "filer:/a /mnt/my\\040data nfs rw,vers=3,proto=rdma,port=2050,mountaddr=192.0.2.9,"
+        "mountproto=tcp,addr=192.0.2.1 0 0\n"
+        "filer:/b /mnt/b nfs4 rw,vers=4.2,proto=tcp,clientaddr=192.0.2.2,addr=192.0.2.1 0 0\n");
     const std::vector<NfsMount> mounts = read_nfs_mounts(root.path());
     const Address server = *Address::parse("192.0.2.1");
 
@@ -31,7 +33,8 @@ TEST_CASE("nfsd's RDMA ports are listed once each", "[host]") {
 
 TEST_CASE("an absent transport is told from the kernel's own", "[host]") {
     const test::TempDir root;
-    CHECK_THAT(explain_absence(read_transport_modules(root.path())), ContainsSubstring("module-missing"));
+    CHECK_THAT(explain_absence(read_transport_modules(root.path())),
+               ContainsSubstring("module-missing"));
 
     root.write("sys/module/rpcrdma/initstate", "live\n");
     root.write("sys/module/rpcrdma/refcnt", "3\n");

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Catch2 under one name: Debian 12 has version 2, Debian 13 version 3.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #define CATCH_CONFIG_RUNNER
 #include "support/catch.h"
 

@@ -1,4 +1,5 @@
-#include "netlink/socket.h"
+// SPDX-License-Identifier: GPL-2.0
+#include "netlink/generic_socket.h"
 
 #include <netlink/genl/genl.h>
 #include <netlink/netlink.h>
@@ -59,7 +60,8 @@ Family decode_family(const Attributes& reply) {
 } // namespace
 
 Refusal::Refusal(int code, const std::string& reason, std::optional<uint32_t> offset)
-    : Error(reason.empty() ? std::strerror(code) : printable(reason)), code_(code), offset_(offset) {}
+    : Error(reason.empty() ? std::strerror(code) : printable(reason)), code_(code),
+      offset_(offset) {}
 
 Socket::Socket() : socket_(nl_socket_alloc()) {
     check(socket_ ? genl_connect(socket_.get()) : -NLE_NOMEM, "open a netlink socket");
@@ -147,7 +149,8 @@ bool Socket::request(const Message& message, const Receiver& receiver) {
 
 void Socket::subscribe(uint32_t group) {
     check(nl_socket_set_nonblocking(socket_.get()), "set up a netlink socket");
-    check(nl_socket_add_membership(socket_.get(), static_cast<int>(group)), "subscribe to netlink events");
+    check(nl_socket_add_membership(socket_.get(), static_cast<int>(group)),
+          "subscribe to netlink events");
 }
 
 bool Socket::read_notifications(const Receiver& receiver) {

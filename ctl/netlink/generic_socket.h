@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // A generic netlink socket: requests with extended acks, dumps, and notifications.
 #pragma once
 
@@ -7,7 +8,8 @@
 #include "netlink/message.h"
 
 struct nl_sock;
-extern "C" void nl_socket_free(nl_sock*); // NOLINT(readability-inconsistent-declaration-parameter-name)
+extern "C" void
+nl_socket_free(nl_sock*); // NOLINT(readability-inconsistent-declaration-parameter-name)
 
 namespace nfsrdma::netlink {
 
