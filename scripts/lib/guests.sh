@@ -17,6 +17,13 @@ KERNEL_ARGUMENTS+=' net.ifnames=0 apparmor=0 audit=0 log_buf_len=4M'
 declare -A GUEST_PID=()
 ROLES=(client)
 
+# An emulated guest reads the host's TSC, and on a busy host would measure its
+# rate wrongly. On x86, BogoMIPS are twice that rate in MHz.
+tsc_argument() {
+	[[ -n ${OPTION[icount]} || $HOSTTYPE != x86_64 ]] ||
+		awk '$1 == "bogomips" { printf "tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
+}
+
 # guest_exec client|server
 guest_exec() {
 	local role=$1 number=2 listen=off no_wait='' rail qemu
@@ -24,7 +31,7 @@ guest_exec() {
 	[[ $role == client ]] || number=1 listen=on no_wait=,wait=off
 	qemu=(-nodefaults -no-user-config -display none -M "q35,sata=off,smbus=off"
 		-m "${OPTION[memory]}" -kernel "$KERNEL/image" -initrd "$INITRD/initrd"
-		-append "$KERNEL_ARGUMENTS LAB_ROLE=$role" -serial chardev:console
+		-append "$KERNEL_ARGUMENTS $(tsc_argument) LAB_ROLE=$role" -serial chardev:console
 		-chardev "stdio,id=console,mux=on,signal=off,logfile=../$role.log"
 		-drive "file=${ROOT//,/,,}/root.img,format=raw,if=virtio,snapshot=on"
 		-drive "file=payload.img,format=raw,if=virtio,snapshot=on"

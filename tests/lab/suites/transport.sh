@@ -102,14 +102,15 @@ long_symlink() {
 	assert_eq "$(readlink /mnt/from-server)" "$target"
 }
 
+# Linux fails on an NFSv3 ACL of more than a page, over TCP too.
 large_posix_acl() {
 	local entries
 
-	printf -v entries 'user:%d:r-x\n' {20001..21000}
-	touch /mnt/acl
+	printf -v entries 'user:%d:r-x\n' {20001..20330}
+	mkdir /mnt/acl
 	setfacl -M - /mnt/acl <<<"$entries"
 	assert_eq "$(on_server 'getfacl -np /export/acl' | grep '^user:2')" "${entries%$'\n'}"
-	on_server 'cp -p /export/acl /export/acl-copy'
+	on_server 'cp -a /export/acl /export/acl-copy'
 	assert_eq "$(getfacl -np /mnt/acl-copy | grep '^user:2')" "${entries%$'\n'}"
 }
 
