@@ -18,4 +18,8 @@ file(GLOB command_sources CONFIGURE_DEPENDS commands/*.cpp)
 add_executable(nfsrdmactl ${command_sources})
 target_link_libraries(nfsrdmactl PRIVATE nfsrdma_cli)
 
-add_custom_target(programs DEPENDS nfsrdmactl)
+file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp)
+add_executable(nfsrdmad ${daemon_sources})
+target_link_libraries(nfsrdmad PRIVATE nfsrdma_cli PkgConfig::prometheus PkgConfig::systemd)
+
+add_custom_target(programs DEPENDS nfsrdmactl nfsrdmad)

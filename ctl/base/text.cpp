@@ -63,6 +63,10 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
     return result;
 }
 
+std::string count_of(size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string printable(std::string_view text) {
     std::string result;
     for (const char letter : text) {

@@ -16,6 +16,9 @@ std::string lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
+// "1 file", "2 files"
+std::string count_of(size_t count, std::string_view noun);
+
 // Writes every byte outside printable ASCII as \xNN, so that foreign text cannot drive a terminal.
 std::string printable(std::string_view text);
 

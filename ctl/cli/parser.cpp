@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <cerrno>
 #include <charconv>
 #include <cstdio>
 
@@ -11,6 +10,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/command.h"
+#include "output/screen.h"
 
 namespace nfsrdma::cli {
 namespace {
@@ -85,16 +85,16 @@ std::unique_ptr<Command> attach(CLI::App& app, const CommandEntry& entry) {
 int execute(CLI::App& app, int argc, char** argv, const std::function<ExitStatus()>& run) {
     const auto fail = [&app](const std::string& message, ExitStatus status) {
         std::fflush(stdout);
-        fmt::print(stderr, "{}: {}\n", app.get_name(), message);
+        for (const std::string& line : split(message, "\n")) {
+            fmt::print(stderr, "{}: {}\n", app.get_name(), line);
+        }
         return static_cast<int>(status);
     };
     try {
         app.set_version_flag("--version", fmt::format("{} {}", app.get_name(), version()));
         app.parse(argc, argv);
         const ExitStatus status = run();
-        if (std::fflush(stdout) != 0) {
-            throw SystemError("cannot write to standard output", errno);
-        }
+        flush_output();
         return static_cast<int>(status);
     } catch (const CLI::Success& request) {
         return app.exit(request);

@@ -4,4 +4,16 @@
 
 #include "cli/command.h"
 
-namespace nfsrdma::cli {} // namespace nfsrdma::cli
+namespace nfsrdma::cli {
+
+std::unique_ptr<Command> status_command();
+std::unique_ptr<Command> tune_command();
+std::unique_ptr<Command> monitor_command();
+std::unique_ptr<Command> top_command();
+std::unique_ptr<Command> history_command();
+std::unique_ptr<Command> devices_command();
+std::unique_ptr<Command> reconnect_command();
+std::unique_ptr<Command> activate_command();
+std::unique_ptr<Command> deactivate_command();
+
+} // namespace nfsrdma::cli

@@ -3,7 +3,17 @@
 
 int main(int argc, char** argv) {
     using namespace nfsrdma::cli;
-    const std::vector<CommandEntry> subcommands{};
+    const std::vector<CommandEntry> subcommands{
+        {"status", "Show connections and listeners, or everything about one", status_command},
+        {"tune", "Show or change the settings", tune_command},
+        {"monitor", "Print events as they happen", monitor_command},
+        {"top", "Show live rates for each connection", top_command},
+        {"history", "List the connections that ended or failed", history_command},
+        {"devices", "List the RDMA adapters and what they allow", devices_command},
+        {"reconnect", "Drain a connection and close it", reconnect_command},
+        {"activate", "Switch from the kernel's own transport to nfsrdma", activate_command},
+        {"deactivate", "Switch back to the kernel's own transport", deactivate_command},
+    };
     return run_subcommand("nfsrdmactl", "Inspect, tune and diagnose NFS over RDMA", subcommands,
                           argc, argv);
 }

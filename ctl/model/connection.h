@@ -53,6 +53,11 @@ struct Path {
     bool current = false;
 };
 
+// What the RPCs of a latency bucket stayed below. The last bucket has no bound.
+constexpr uint64_t latency_bound_us(size_t bucket) {
+    return uint64_t{1} << bucket;
+}
+
 struct Connection {
     uint32_t id = 0;
     Role role = NFSRDMA_ROLE_CLIENT;

@@ -111,6 +111,10 @@ std::vector<Attributes> Attributes::each() const {
     return singles;
 }
 
+uint8_t command_of(const nlmsghdr& generic_message) {
+    return static_cast<const genlmsghdr*>(nlmsg_data(&generic_message))->cmd;
+}
+
 Message::Message(int family, uint8_t command, int flags, size_t capacity)
     : message_(nlmsg_alloc_size(capacity)) {
     check_built(message_ && genlmsg_put(get(), NL_AUTO_PORT, NL_AUTO_SEQ, family, 0, flags, command,

@@ -43,6 +43,8 @@ private:
     std::vector<const nlattr*> attributes_;
 };
 
+uint8_t command_of(const nlmsghdr& generic_message);
+
 class Message {
 public:
     Message(int family, uint8_t command, int flags = 0, size_t capacity = 4096);

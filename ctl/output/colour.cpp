@@ -1,24 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/colour.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <cstdlib>
 
 #include <fmt/core.h>
 
+#include "output/screen.h"
+
 namespace nfsrdma {
 namespace {
 
-std::string_view environment(const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
-}
-
 bool colour_wanted() {
-    return isatty(STDOUT_FILENO) == 1 && environment("NO_COLOR").empty() &&
-           environment("TERM") != "dumb";
+    const char* no_color = std::getenv("NO_COLOR");
+    return screen_height() && (no_color == nullptr || *no_color == '\0');
 }
 
 } // namespace

@@ -1,19 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "policy/rule.h"
 
+#include <fmt/core.h>
+
+#include "base/error.h"
+
 namespace nfsrdma {
 namespace {
-
-bool covers(const Scope& rule, const Scope& scope) {
-    return rule.role == scope.role &&
-           (!rule.peer || (scope.peer && rule.peer->contains(*scope.peer)));
-}
 
 std::pair<unsigned, unsigned> strength(const SettingInForce& setting) {
     return {setting.source, setting.peer ? setting.peer->length : 0};
 }
 
 } // namespace
+
+Rule parse_change(const Scope& scope, const std::vector<std::string>& words, bool reset) {
+    Rule change{scope};
+    for (const std::string& word : words) {
+        const size_t equals = word.find('=');
+        const unsigned key = parse_key(word.substr(0, equals), scope);
+        if (equals != std::string::npos) {
+            const Value value = parse_value(key, scope.role, word.substr(equals + 1));
+            if (change.settings.try_emplace(key, value).first->second != value) {
+                throw InputError(fmt::format("{} is given two values; give one", key_name(key)));
+            }
+        } else if (reset) {
+            change.unset |= key_bit(key);
+        } else {
+            throw InputError(
+                fmt::format("{0} has no value; write {0}=VALUE without blanks, or forget "
+                            "it with --reset {0}",
+                            key_name(key)));
+        }
+    }
+    if (reset && change.unset == 0) {
+        change.unset = UINT32_MAX;
+    }
+    return change;
+}
 
 std::vector<Rule> builtin_rules() {
     std::vector<Rule> rules;
@@ -33,7 +57,7 @@ std::map<unsigned, SettingInForce> resolve_policy(const std::vector<Rule>& rules
                                                   const Scope& scope) {
     std::map<unsigned, SettingInForce> in_force;
     for (const Rule& rule : rules) {
-        if (!covers(rule.scope, scope)) {
+        if (!rule.scope.covers(scope)) {
             continue;
         }
         for (const auto& [key, value] : rule.settings) {

@@ -25,6 +25,10 @@ struct SettingInForce {
     std::optional<Prefix> peer; // of the rule, if a peer rule set it
 };
 
+// From the words of `tune`. With `reset`, the keys named without a value are forgotten, or
+// all if there are none. Throws InputError.
+Rule parse_change(const Scope& scope, const std::vector<std::string>& words, bool reset);
+
 // The layer that every module starts from, for both roles.
 std::vector<Rule> builtin_rules();
 

@@ -121,21 +121,6 @@ uint64_t parse_number(unsigned key, Role role, std::string_view text) {
     throw InputError(fmt::format("{}; it takes {}", fault, format_range(key)));
 }
 
-std::string format_number(unsigned key, uint64_t number) {
-    switch (key_type(key)) {
-    case NFSRDMA_TYPE_MEMREG:
-        return nfsrdma_memreg_name(number);
-    case NFSRDMA_TYPE_BOOL:
-        return number != 0 ? "yes" : "no";
-    case NFSRDMA_TYPE_SIZE:
-        return format_size(number);
-    case NFSRDMA_TYPE_TIME:
-        return format_milliseconds(number);
-    default:
-        return std::to_string(number);
-    }
-}
-
 // The key's word for zero, or nullptr.
 const char* zero_word(unsigned key) {
     if (has_flag(key, NFSRDMA_KEYF_AUTO)) {
@@ -194,6 +179,21 @@ Value parse_value(unsigned key, Role role, std::string_view text) {
         return {.number = parse_number(key, role, text)};
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}={}: {}", key_name(key), printable(text), error.what()));
+    }
+}
+
+std::string format_number(unsigned key, uint64_t number) {
+    switch (key_type(key)) {
+    case NFSRDMA_TYPE_MEMREG:
+        return nfsrdma_memreg_name(number);
+    case NFSRDMA_TYPE_BOOL:
+        return number != 0 ? "yes" : "no";
+    case NFSRDMA_TYPE_SIZE:
+        return format_size(number);
+    case NFSRDMA_TYPE_TIME:
+        return format_milliseconds(number);
+    default:
+        return std::to_string(number);
     }
 }
 

@@ -19,6 +19,10 @@ struct Scope {
     Role role = NFSRDMA_ROLE_CLIENT;
     std::optional<Prefix> peer;
 
+    [[nodiscard]] bool covers(const Scope& other) const {
+        return role == other.role && (!peer || (other.peer && peer->contains(*other.peer)));
+    }
+
     // As a section heading: [client] or [server 192.0.2.0/24]
     [[nodiscard]] std::string to_string() const;
 
@@ -55,6 +59,11 @@ Value parse_value(unsigned key, Role role, std::string_view text);
 
 // Text that parse_value() reads back.
 std::string format_value(unsigned key, const Value& value);
+
+// In the key's unit, with no word for zero.
+std::string format_number(unsigned key, uint64_t number);
+
+// The values that the key takes, in words.
 std::string format_range(unsigned key);
 
 } // namespace nfsrdma

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "commands/commands.h"
+#include "config/saved_tuning.h"
+#include "netlink/settle.h"
+#include "report/tuning.h"
+
+namespace nfsrdma::cli {
+namespace {
+
+uint32_t keys_of(const Rule& change) {
+    uint32_t keys = change.unset;
+    for (const auto& setting : change.settings) {
+        keys |= key_bit(setting.first);
+    }
+    return keys;
+}
+
+void require_known_keys(netlink::Client& client, const Rule& change) {
+    const ModuleInfo module = client.info();
+    std::vector<Rule> rules{change};
+    if (const uint32_t unknown = drop_unknown_keys(rules, module.known_keys)) {
+        throw Error(
+            fmt::format("the loaded modules ({}) are too old for {}; load the ones that came "
+                        "with these tools",
+                        printable(module.version), join(key_names(unknown), ", ")));
+    }
+}
+
+// The change that would set the scope as it stands now.
+Rule running_settings(netlink::Client& client, const Scope& scope) {
+    Rule change{.scope = scope, .unset = UINT32_MAX};
+    for (const Rule& rule : client.policy()) {
+        if (rule.scope == scope && rule.source >= NFSRDMA_SOURCE_DEFAULT) {
+            change.settings = rule.settings;
+        }
+    }
+    return change;
+}
+
+class Tune final : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.list("KEY=VALUE", words_, "Settings to change; without any, show those in force");
+        arguments.text("--peer CIDR", peer_, "Only for peers with this address or prefix");
+        arguments.flag("--server", server_, "For the server's connections, not the client's");
+        arguments.flag("--save", save_, "Also keep the change in a drop-in file");
+        arguments.flag("--now", now_, "Drain and reconnect whatever waits for the next connect");
+        arguments.flag("--reset", reset_, "Forget the keys named without a value, or all");
+        arguments.text("--config FILE", config_path_, "With --save, write under FILE.d");
+        arguments.json(json_);
+    }
+
+    ExitStatus run() override {
+        Scope scope{server_ ? NFSRDMA_ROLE_SERVER : NFSRDMA_ROLE_CLIENT};
+        if (peer_) {
+            scope.peer = Prefix::parse(*peer_);
+        }
+        const Rule change = parse_change(scope, words_, reset_);
+        if (config_path_ && !save_) {
+            throw InputError("--config only says where --save writes; add --save");
+        }
+
+        netlink::Client client = netlink::Client::open();
+        TuningReport report{.scope = scope, .changed_keys = keys_of(change)};
+        const std::vector<Connection> before =
+            now_ ? client.connections() : std::vector<Connection>();
+        report.saved_to = apply(client, change);
+        report.connections = now_ ? netlink::wait_until_settled(client) : client.connections();
+        report.reconnected = netlink::closed_on_request(before, report.connections);
+        std::erase_if(report.connections, [&](const Connection& connection) {
+            const Address& address = connection.target.address;
+            return !scope.covers({connection.role, Prefix{address, address.bits()}});
+        });
+        report.policy = client.policy();
+
+        if (json_) {
+            print_json(tuning_json(report));
+        } else {
+            fmt::print("{}", render_tuning(report));
+        }
+        return ExitStatus::ok;
+    }
+
+private:
+    // Changes the kernel's policy and the file, or neither. Returns the file's path.
+    std::optional<std::string> apply(netlink::Client& client, const Rule& change) const {
+        const bool changes = keys_of(change) != 0;
+        require_known_keys(client, change);
+        std::optional<SavedTuning> saved;
+        if (save_) {
+            saved.emplace(config_path_.value_or(default_config_path),
+                          changes ? change : running_settings(client, change.scope));
+        }
+        if (changes) {
+            client.change_policy({.rules = {change}, .now = now_});
+        } else if (now_) {
+            client.change_policy({.now = true});
+        }
+        if (!saved) {
+            return std::nullopt;
+        }
+        saved->commit();
+        if (saved->overridden_keys() != 0) {
+            fmt::print(
+                stderr,
+                "nfsrdmactl: warning: another configuration file decides {} at the next reload\n",
+                join(key_names(saved->overridden_keys()), ", "));
+        }
+        return saved->path();
+    }
+
+    std::vector<std::string> words_;
+    std::optional<std::string> peer_;
+    std::optional<std::string> config_path_;
+    bool server_ = false;
+    bool save_ = false;
+    bool now_ = false;
+    bool reset_ = false;
+    bool json_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> tune_command() {
+    return std::make_unique<Tune>();
+}
+
+} // namespace nfsrdma::cli

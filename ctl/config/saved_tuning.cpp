@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "config/saved_tuning.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace nfsrdma {
+namespace {
+
+constexpr const char* file_name = "90-tune.conf";
+constexpr const char* preamble =
+    "# Rewritten by 'nfsrdmactl tune --save', which keeps no comments.\n\n";
+
+ConfigFile& find_or_insert(std::vector<ConfigFile>& files, const std::string& path) {
+    // The main file's path is a prefix of every drop-in's, so all are in order.
+    auto place = std::find_if(files.begin(), files.end(),
+                              [&](const ConfigFile& file) { return file.path >= path; });
+    if (place == files.end() || place->path != path) {
+        place = files.insert(place, {path, ""});
+    }
+    return *place;
+}
+
+std::string edit(const ConfigFile& file, const Rule& change) {
+    Config saved = parse_config({file});
+    if (saved.metrics != MetricsConfig{}) {
+        throw InputError(file.path +
+                         ": saving would lose its [metrics] section; move that to another file");
+    }
+    Settings& settings = saved.policy[change.scope];
+    std::erase_if(settings, [&](const auto& setting) {
+        return (change.unset & key_bit(setting.first)) != 0;
+    });
+    for (const auto& [key, value] : change.settings) {
+        settings[key] = value;
+    }
+    std::string contents = preamble + format_policy(saved.policy);
+    if (contents.size() > max_config_size) {
+        throw InputError(file.path + ": full; move some of its sections to another file");
+    }
+    return contents;
+}
+
+uint32_t find_overridden(const Settings& configured, const Rule& change) {
+    uint32_t keys = 0;
+    for (const auto& [key, value] : configured) {
+        const auto asked = change.settings.find(key);
+        if (asked != change.settings.end() ? asked->second != value
+                                           : (change.unset & key_bit(key)) != 0) {
+            keys |= key_bit(key);
+        }
+    }
+    return keys;
+}
+
+} // namespace
+
+SavedTuning::SavedTuning(const std::string& config_path, const Rule& change)
+    : lock_(lock_directory(drop_in_directory(config_path))),
+      path_(drop_in_directory(config_path) + "/" + file_name) {
+    std::vector<ConfigFile> files = read_config_files(config_path);
+    ConfigFile& file = find_or_insert(files, path_);
+    file.contents = edit(file, change);
+    overridden_keys_ = find_overridden(parse_config(files).policy[change.scope], change);
+    staged_.emplace(path_, file.contents);
+}
+
+} // namespace nfsrdma

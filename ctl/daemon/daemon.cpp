@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/daemon.h"
+
+#include <systemd/sd-daemon.h>
+
+#include <csignal>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "daemon/event_loop.h"
+#include "daemon/log.h"
+
+namespace nfsrdma::service {
+
+Daemon::Daemon(std::string config_path)
+    : config_path_(std::move(config_path)), config_(load_config(config_path_)),
+      events_({
+          .event = [this](const Event& event) { on_event(event); },
+          .module_changed = [this](bool loaded) { on_module_changed(loaded); },
+          .overrun = [this](uint64_t lost) { on_overrun(lost); },
+      }) {}
+
+void Daemon::run() {
+    EventLoop loop;
+    // Before the exporter starts its threads, which must not take these signals.
+    loop.on_signal(SIGHUP, [this] { on_hangup(); });
+    loop.on_signal(SIGTERM, [&loop] { loop.stop(); });
+    loop.on_signal(SIGINT, [&loop] { loop.stop(); });
+    std::signal(SIGPIPE, SIG_IGN);
+    loop.on_readable(events_.fd(), [this] { events_.dispatch(); });
+
+    apply(config_);
+    if (!events_.loaded()) {
+        log(LOG_NOTICE, "waiting for the nfsrdma modules to be loaded");
+    }
+    publish_state();
+    loop.run();
+    sd_notify(0, "STOPPING=1");
+}
+
+void Daemon::on_event(const Event& event) {
+    log_event(event);
+    if (event.error && event.role) {
+        exporter_.update_totals([&](DaemonTotals& totals) {
+            totals.endings[{*event.role, event.error->cause}]++;
+        });
+    }
+}
+
+void Daemon::on_module_changed(bool loaded) {
+    log(LOG_NOTICE, loaded ? "the modules were loaded" : "the modules were unloaded");
+    // New modules have no policy, and the last good one is nearer to what is wanted than none.
+    if (loaded && !reload()) {
+        try {
+            apply(config_);
+        } catch (const Error& error) {
+            log(LOG_ERR, error.what());
+        }
+    }
+    publish_state();
+}
+
+void Daemon::on_overrun(uint64_t lost) {
+    log(LOG_WARNING,
+        fmt::format("fell behind the kernel's events; caught up from its history, all but {}",
+                    lost));
+    exporter_.update_totals([&](DaemonTotals& totals) { totals.events_lost += lost; });
+}
+
+void Daemon::on_hangup() {
+    if (ready_) {
+        sd_notify(0, "RELOADING=1");
+    }
+    reload();
+    publish_state();
+}
+
+bool Daemon::reload() {
+    try {
+        Config config = load_config(config_path_);
+        apply(config);
+        config_ = std::move(config);
+        config_current_ = true;
+    } catch (const Error& error) {
+        log(LOG_ERR, error.what());
+        log(LOG_ERR, "keeping the last good configuration");
+        config_current_ = false;
+    }
+    return config_current_;
+}
+
+void Daemon::apply(const Config& config) {
+    if (std::optional<netlink::Client> client = netlink::Client::try_open()) {
+        const ModuleInfo module = client->info();
+        PolicyChange change{.rules = config.rules(), .replace = true};
+        if (const uint32_t unknown = drop_unknown_keys(change.rules, module.known_keys)) {
+            log(LOG_WARNING,
+                fmt::format("the loaded modules ({}) are too old for {}; leaving that out",
+                            printable(module.version), join(key_names(unknown), ", ")));
+        }
+        client->change_policy(change);
+        log(LOG_INFO, "applied " + summarize(config));
+        ready_ = true;
+    }
+    exporter_.configure(config.metrics);
+}
+
+void Daemon::publish_state() {
+    const char* status =
+        config_current_ ? "Policy applied" : "Bad configuration; the last good one is kept";
+    exporter_.update_totals(
+        [&](DaemonTotals& totals) { totals.config_applied = config_current_ && events_.loaded(); });
+    sd_notifyf(0, "%sSTATUS=%s", ready_ ? "READY=1\n" : "",
+               events_.loaded() ? status : "Waiting for the modules");
+}
+
+} // namespace nfsrdma::service

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/event_loop.h"
+
+#include <csignal>
+
+#include "base/error.h"
+
+namespace nfsrdma::service {
+namespace {
+
+void check(int result) {
+    if (result < 0) {
+        throw SystemError("the event loop failed", -result);
+    }
+}
+
+} // namespace
+
+EventLoop::EventLoop() {
+    sd_event* loop = nullptr;
+    check(sd_event_new(&loop));
+    loop_.reset(loop);
+}
+
+void EventLoop::on_signal(int number, Handler handler) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, number);
+    check(-pthread_sigmask(SIG_BLOCK, &signals, nullptr));
+    sources_.push_back({this, std::move(handler)});
+    const auto relay = [](sd_event_source*, const signalfd_siginfo*, void* source) {
+        return dispatch(source);
+    };
+    check(sd_event_add_signal(loop_.get(), nullptr, number, relay, &sources_.back()));
+}
+
+void EventLoop::on_readable(int fd, Handler handler) {
+    sources_.push_back({this, std::move(handler)});
+    const auto relay = [](sd_event_source*, int, uint32_t, void* source) {
+        return dispatch(source);
+    };
+    check(sd_event_add_io(loop_.get(), nullptr, fd, EPOLLIN, relay, &sources_.back()));
+}
+
+void EventLoop::run() {
+    check(sd_event_loop(loop_.get()));
+    if (failure_) {
+        std::rethrow_exception(failure_);
+    }
+}
+
+void EventLoop::stop() {
+    sd_event_exit(loop_.get(), 0);
+}
+
+int EventLoop::dispatch(void* source) {
+    const auto& [loop, handler] = *static_cast<Source*>(source);
+    try {
+        handler();
+    } catch (const std::exception&) {
+        loop->failure_ = std::current_exception();
+        loop->stop();
+    }
+    return 0;
+}
+
+} // namespace nfsrdma::service

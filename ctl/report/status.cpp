@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report/status.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "policy/setting.h"
+#include "report/event.h"
+
+namespace nfsrdma {
+namespace {
+
+constexpr size_t indent = 2;
+constexpr size_t histogram_width = 40;
+
+bool is_unsafe(const Connection& connection) {
+    return connection.memreg == NFSRDMA_MEMREG_PHYSICAL;
+}
+
+std::string or_dash(const std::string& text) {
+    return text.empty() ? "-" : text;
+}
+
+std::string rough_size(uint64_t bytes) {
+    return approximate_size(static_cast<double>(bytes));
+}
+
+std::string inline_sizes(const Connection& connection) {
+    if (connection.inline_send == connection.inline_recv) {
+        return format_size(connection.inline_send);
+    }
+    return fmt::format("{}/{}", connection.inline_send / 1024, format_size(connection.inline_recv));
+}
+
+std::string render_role(const Snapshot& snapshot, Role role) {
+    const bool client = role == NFSRDMA_ROLE_CLIENT;
+    Table table({">ID", client ? "SERVER" : "CLIENT", "STATE", "DEVICE",
+                 client ? "MEMREG" : ">MEMORY", ">CREDITS", ">INLINE", ">IRD/ORD",
+                 client ? "MOUNTS" : ">RPCS"});
+    bool any = false;
+    for (const Connection& connection : snapshot.connections) {
+        if (connection.role != role) {
+            continue;
+        }
+        any = true;
+        const Table::Cell memreg(nfsrdma_memreg_name(connection.memreg),
+                                 is_unsafe(connection) ? Colour::red : Colour::none);
+        const auto rpcs = static_cast<double>(connection.counter(NFSRDMA_COUNTER_RPCS));
+        table.add({std::to_string(connection.id), connection.peer.to_string(),
+                   state_cell(connection), or_dash(connection.device),
+                   client ? memreg : rough_size(connection.memory_bytes),
+                   std::to_string(connection.credits), inline_sizes(connection),
+                   fmt::format("{}/{}", connection.ird, connection.ord),
+                   client ? or_dash(join(snapshot.mounts_of(connection), " "))
+                          : approximate_count(rpcs)});
+    }
+    return any ? table.render() : "";
+}
+
+std::string render_paths(const std::vector<Connection>& connections) {
+    const std::vector<PathLoad> loads = collect_alternative_paths(connections);
+    Table table({"SERVER", "PATH FROM", "TO", "STATE", ">CONNECTIONS"});
+    for (const PathLoad& load : loads) {
+        table.add({load.target.to_string(), local_name(load.path),
+                   load.path.remote.address.to_string(), path_state_cell(load.path),
+                   std::to_string(load.path.connections)});
+    }
+    return loads.empty() ? "" : table.render();
+}
+
+std::string render_listeners(const std::vector<Listener>& listeners) {
+    std::vector<std::string> names;
+    names.reserve(listeners.size());
+    for (const Listener& listener : listeners) {
+        names.push_back(listener.local.to_string());
+    }
+    return names.empty() ? "" : fmt::format("Listening on {}\n", join(names, ", "));
+}
+
+std::vector<std::string> list_warnings(const Connection& connection) {
+    std::vector<std::string> warnings;
+    if (is_unsafe(connection)) {
+        warnings.push_back(
+            fmt::format("unsafe-memreg: {}", cause_meaning(NFSRDMA_CAUSE_UNSAFE_MEMREG)));
+    }
+    if (connection.pending_keys != 0) {
+        warnings.push_back("waiting for the next connect: " +
+                           join(key_names(connection.pending_keys), ", "));
+    }
+    return warnings;
+}
+
+// Connections with the same note share a line.
+std::string render_notes(const std::vector<Connection>& connections) {
+    std::map<std::string, std::vector<std::string>> ids_by_note;
+    for (const Connection& connection : connections) {
+        std::vector<std::string> notes = list_warnings(connection);
+        if (!connection.is_connected() && connection.last_error) {
+            notes.push_back(describe_ending(*connection.last_error));
+        }
+        for (const std::string& note : notes) {
+            ids_by_note[note].push_back(std::to_string(connection.id));
+        }
+    }
+    std::string text;
+    for (const auto& [note, ids] : ids_by_note) {
+        text += fmt::format("ID {}: {}\n", join(ids, ", "), note);
+    }
+    return text;
+}
+
+std::string render_summary(const Connection& connection, const std::vector<std::string>& mounts) {
+    Table table({"", ""});
+    const Table::Cell state = state_cell(connection);
+    const std::string age = approximate_time(static_cast<double>(connection.age_ms) / 1000);
+    table.add({"state", {fmt::format("{} for {}", state.text, age), state.colour}});
+    table.add({"local", connection.local ? connection.local->to_string() : "-"});
+    table.add({"peer", connection.peer.to_string()});
+    if (connection.is_client() && connection.target != connection.peer) {
+        table.add({"mounted as", connection.target.to_string()});
+    }
+    table.add({"device", or_dash(connection.device)});
+    if (connection.is_client()) {
+        table.add({"mounts", or_dash(join(mounts, " "))});
+    }
+    table.add(
+        {"memreg", fmt::format("{}, {} remote invalidation", nfsrdma_memreg_name(connection.memreg),
+                               connection.remote_invalidation ? "with" : "without")});
+    table.add({"credits", fmt::format("{}, {} in use", connection.credits, connection.in_flight)});
+    table.add(
+        {"inline", fmt::format("{} to send, {} to receive", format_size(connection.inline_send),
+                               format_size(connection.inline_recv))});
+    table.add({"ird/ord", fmt::format("{}/{}", connection.ird, connection.ord)});
+    table.add({"largest I/O", format_size(connection.max_payload)});
+    table.add({"queues",
+               fmt::format("{} to send, {} to receive", connection.sq_depth, connection.rq_depth)});
+    table.add({"memory", rough_size(connection.memory_bytes)});
+    if (const auto& ending = connection.last_error) {
+        table.add({"last ending", format_local_time(ending->time_ns)});
+        table.add(
+            {"", {describe_ending(*ending), ending->is_fault() ? Colour::red : Colour::none}});
+    }
+    for (const std::string& warning : list_warnings(connection)) {
+        table.add({"note", {warning, Colour::yellow}});
+    }
+    const std::string title =
+        fmt::format("Connection {} ({})", connection.id, role_name(connection.role));
+    return paint(title, Colour::bold) + "\n" + table.render(indent);
+}
+
+std::string render_limits(const std::vector<Limit>& limits) {
+    Table table({"SETTING", ">ASKED", ">NEGOTIATED", "LIMITED BY"});
+    for (const Limit& limit : limits) {
+        const auto text = [&](uint32_t number) { return format_number(limit.key, number); };
+        table.add({key_name(limit.key), text(limit.asked), text(limit.negotiated),
+                   limiter_name(limit.limiter)});
+    }
+    return limits.empty() ? "" : table.render(indent);
+}
+
+// In two columns, filled downwards.
+std::string render_counters(const Connection& connection) {
+    std::vector<std::pair<std::string, std::string>> entries;
+    for (const Term& counter : all_counters()) {
+        if (connection.counters.contains(counter.number)) {
+            entries.emplace_back(counter.name, std::to_string(connection.counter(counter.number)));
+        }
+    }
+    const size_t rows = (entries.size() + 1) / 2;
+    entries.resize(2 * rows);
+    Table table({"COUNTER", ">VALUE", "  COUNTER", ">VALUE"});
+    for (size_t row = 0; row < rows; row++) {
+        const auto& [left, right] = std::tie(entries[row], entries[row + rows]);
+        table.add({left.first, left.second, "  " + right.first, right.second});
+    }
+    return rows == 0 ? "" : table.render(indent);
+}
+
+std::string render_endings(const std::map<unsigned, uint64_t>& endings) {
+    Table table({"ENDED BY", ">TIMES"});
+    for (const auto& [cause, times] : endings) {
+        table.add({nfsrdma_cause_name(cause), std::to_string(times)});
+    }
+    return endings.empty() ? "" : table.render(indent);
+}
+
+std::string render_latency(const std::vector<uint64_t>& buckets) {
+    const auto used = [](uint64_t count) { return count != 0; };
+    const size_t first = std::find_if(buckets.begin(), buckets.end(), used) - buckets.begin();
+    const size_t end = buckets.rend() - std::find_if(buckets.rbegin(), buckets.rend(), used);
+    if (first >= end) {
+        return "";
+    }
+    const uint64_t peak = *std::max_element(buckets.begin(), buckets.end());
+    Table table({">LATENCY", ">RPCS", ""});
+    for (size_t index = first; index < end; index++) {
+        const std::string bound =
+            approximate_time(static_cast<double>(latency_bound_us(index)) / 1e6);
+        table.add({index + 1 < buckets.size() ? "< " + bound : "longer",
+                   std::to_string(buckets[index]),
+                   std::string((buckets[index] * histogram_width + peak - 1) / peak, '#')});
+    }
+    return table.render(indent);
+}
+
+std::string paragraphs(std::vector<std::string> texts) {
+    std::erase(texts, "");
+    return join(texts, "\n");
+}
+
+} // namespace
+
+Table::Cell state_cell(const Connection& connection) {
+    if (connection.is_connected()) {
+        return connection.draining ? Table::Cell("draining", Colour::yellow)
+                                   : Table::Cell("connected", Colour::green);
+    }
+    const bool fault = connection.last_error && connection.last_error->is_fault();
+    return {state_name(connection.state), fault ? Colour::red : Colour::none};
+}
+
+Table::Cell path_state_cell(const Path& path) {
+    const bool unusable = path.state == NFSRDMA_PATH_DOWN || path.state == NFSRDMA_PATH_SKIPPED;
+    if (unusable && path.cause != NFSRDMA_CAUSE_NONE) {
+        return {fmt::format("{}: {}", path_state_name(path.state), nfsrdma_cause_name(path.cause)),
+                Colour::red};
+    }
+    return {path_state_name(path.state),
+            path.state == NFSRDMA_PATH_UP ? Colour::green : Colour::none};
+}
+
+std::string render_overview(const Snapshot& snapshot) {
+    return paragraphs({
+        snapshot.connections.empty() ? "No connections.\n" : "",
+        render_role(snapshot, NFSRDMA_ROLE_CLIENT),
+        render_paths(snapshot.connections),
+        render_role(snapshot, NFSRDMA_ROLE_SERVER),
+        render_listeners(snapshot.listeners),
+        render_notes(snapshot.connections),
+    });
+}
+
+std::string render_connection(const Connection& connection,
+                              const std::vector<std::string>& mounts) {
+    return paragraphs({
+        render_summary(connection, mounts),
+        render_limits(connection.limits),
+        render_paths({connection}),
+        render_counters(connection),
+        render_endings(connection.endings),
+        render_latency(connection.latency),
+    });
+}
+
+} // namespace nfsrdma
