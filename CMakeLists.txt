@@ -45,6 +45,8 @@ add_library(nfsrdma_proto STATIC ${proto_sources})
 target_include_directories(nfsrdma_proto PUBLIC include)
 
 add_subdirectory(ctl)
+add_subdirectory(etc)
+add_subdirectory(man)
 
 if(BUILD_TESTING)
   file(GLOB test_lists CONFIGURE_DEPENDS tests/*/CMakeLists.txt)

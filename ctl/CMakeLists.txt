@@ -23,3 +23,4 @@ add_executable(nfsrdmad ${daemon_sources})
 target_link_libraries(nfsrdmad PRIVATE nfsrdma_cli PkgConfig::prometheus PkgConfig::systemd)
 
 add_custom_target(programs DEPENDS nfsrdmactl nfsrdmad)
+install(TARGETS nfsrdmactl nfsrdmad DESTINATION ${CMAKE_INSTALL_SBINDIR})

@@ -8,7 +8,7 @@ PREFIX         ?= /usr/local
 
 ctl_build = cmake --build $(CTL_BUILD) --parallel $(CTL_JOBS) --target
 
-.PHONY: ctl-configure ctl unit
+.PHONY: ctl-configure ctl unit reference ctl-install ctl-uninstall
 
 # Also writes $(CTL_BUILD)/compile_commands.json.
 ctl-configure: $(CTL_BUILD)/build.ninja
@@ -25,3 +25,22 @@ ctl: ctl-configure
 unit: ctl
 	$(ctl_build) unit-tests
 	$(CTL_BUILD)/tests/unit/unit-tests $(if $(UNIT),'$(UNIT)')
+	$(if $(UNIT),,tests/unit/netlink_spec_test.py)
+
+# Rewrites the parts of the manual and the completions that follow from include/nfsrdma/.
+reference:
+	NFSRDMA_REWRITE_REFERENCE=1 $(MAKE) unit UNIT='[reference]'
+
+# The programs, their manual, the unit, the completions and, if absent, /etc/nfsrdma.conf.
+ctl-install: ctl-configure
+	cmake -B $(CTL_BUILD) -S . --log-level=WARNING -DCMAKE_INSTALL_PREFIX=$(PREFIX)
+	$(ctl_build) programs manual
+	DESTDIR='$(DESTDIR)' cmake --install $(CTL_BUILD)
+
+# Leaves the configuration, and needs no build.
+ctl-uninstall:
+	rm -f $(addprefix '$(DESTDIR)$(PREFIX)'/,sbin/nfsrdmactl sbin/nfsrdmad \
+		lib/systemd/system/nfsrdmad.service share/man/man5/nfsrdma.conf.5 \
+		share/man/man8/nfsrdmactl.8 share/man/man8/nfsrdmad.8 \
+		share/bash-completion/completions/nfsrdmactl \
+		share/zsh/site-functions/_nfsrdmactl share/zsh/vendor-completions/_nfsrdmactl)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "config/config.h"
 
+#include <algorithm>
 #include <cerrno>
 
 #include <fmt/core.h>
@@ -59,14 +60,37 @@ public:
         assigned_.clear();
         config_.files.push_back(file.path);
         for (const IniLine& line : parse_ini(file.contents)) {
+            place_ = fmt::format("{}:{}", printable(file.path), line.number);
             try {
                 take(line);
             } catch (const InputError& error) {
-                faults_.push_back(
-                    fmt::format("{}:{}: {}", printable(file.path), line.number, error.what()));
+                faults_.push_back(fmt::format("{}: {}", place_, error.what()));
             }
             if (faults_.size() == max_faults_reported || peer_rules_ > NFSRDMA_MAX_RULES) {
                 throw InputError(join(faults_, "\n"));
+            }
+        }
+    }
+
+    // The kernel refuses this too, but cannot name the line.
+    void check_consent() {
+        const std::vector<Rule> rules = config_.rules();
+        const auto is_physical = [](const Rule& rule) {
+            const auto memreg = rule.settings.find(NFSRDMA_KEY_MEMREG);
+            return memreg != rule.settings.end() &&
+                   memreg->second.number == NFSRDMA_MEMREG_PHYSICAL;
+        };
+        if (!faults_.empty() || std::none_of(rules.begin(), rules.end(), is_physical)) {
+            return;
+        }
+        for (const auto& [scope, place] : safety_lines_) {
+            auto in_force = resolve_policy(rules, scope);
+            if (in_force[NFSRDMA_KEY_MEMREG].value.number == NFSRDMA_MEMREG_PHYSICAL &&
+                in_force[NFSRDMA_KEY_ALLOW_UNSAFE].value.number == 0) {
+                throw InputError(
+                    fmt::format("{}: memreg=physical opens all memory to the server; set "
+                                "allow-unsafe=yes in {}, or another memreg",
+                                place, scope.to_string()));
             }
         }
     }
@@ -132,6 +156,9 @@ private:
                 "more than {} peer rules; cover several peers with one prefix", NFSRDMA_MAX_RULES));
         }
         config_.policy[scope_][key] = value;
+        if (key == NFSRDMA_KEY_MEMREG || key == NFSRDMA_KEY_ALLOW_UNSAFE) {
+            safety_lines_[scope_] = place_;
+        }
     }
 
     void set_metrics_key(const IniLine& line) {
@@ -163,6 +190,10 @@ private:
     Config config_;
     size_t peer_rules_ = 0;
     std::vector<std::string> faults_;
+    std::map<Scope, std::string> safety_lines_; // where memreg or allow-unsafe was last set
+
+    // Of the file being read.
+    std::string place_;
     Section section_ = Section::none;
     Scope scope_;
     std::map<std::string, Assignment> assigned_;
@@ -215,6 +246,13 @@ Config parse_config(const std::vector<ConfigFile>& files) {
     for (const ConfigFile& file : files) {
         parser.parse(file);
     }
+    parser.check_consent();
+    return parser.finish();
+}
+
+Config parse_config_fragment(const ConfigFile& file) {
+    Parser parser;
+    parser.parse(file);
     return parser.finish();
 }
 

@@ -37,6 +37,9 @@ std::vector<ConfigFile> read_config_files(const std::string& path);
 // A later file wins. Throws InputError with a line "FILE:LINE: fault; remedy" for each fault.
 Config parse_config(const std::vector<ConfigFile>& files);
 
+// One file of several: what only the whole must satisfy is not checked.
+Config parse_config_fragment(const ConfigFile& file);
+
 inline Config load_config(const std::string& path) {
     return parse_config(read_config_files(path));
 }

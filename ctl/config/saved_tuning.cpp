@@ -23,7 +23,7 @@ ConfigFile& find_or_insert(std::vector<ConfigFile>& files, const std::string& pa
 }
 
 std::string edit(const ConfigFile& file, const Rule& change) {
-    Config saved = parse_config({file});
+    Config saved = parse_config_fragment(file);
     if (saved.metrics != MetricsConfig{}) {
         throw InputError(file.path +
                          ": saving would lose its [metrics] section; move that to another file");

@@ -205,7 +205,9 @@ Event decode_event(const Attributes& attributes) {
     return event;
 }
 
-Rule decode_rule(const Attributes& attributes) {
+Rule decode_rule(const Attributes& reply) {
+    const Attributes attributes =
+        reply.nest(NFSRDMA_A_POLICY_RULE).value_or(Attributes(nullptr, 0));
     Rule rule{
         .scope = {decode_role(attributes, NFSRDMA_A_RULE_ROLE)},
         .source = attributes.u32(NFSRDMA_A_RULE_SOURCE).value_or(NFSRDMA_SOURCE_DEFAULT),

@@ -13,7 +13,7 @@ ModuleInfo decode_info(const Attributes& attributes);
 Connection decode_connection(const Attributes& attributes);
 Listener decode_listener(const Attributes& attributes);
 Event decode_event(const Attributes& attributes);
-Rule decode_rule(const Attributes& attributes);
+Rule decode_rule(const Attributes& reply);
 
 // No rule takes more bytes than this.
 inline constexpr size_t max_rule_size = 2048;

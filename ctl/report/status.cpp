@@ -139,7 +139,8 @@ std::string render_summary(const Connection& connection, const std::vector<std::
                fmt::format("{} to send, {} to receive", connection.sq_depth, connection.rq_depth)});
     table.add({"memory", rough_size(connection.memory_bytes)});
     if (const auto& ending = connection.last_error) {
-        table.add({"last ending", format_local_time(ending->time_ns)});
+        table.add(
+            {ending->is_fault() ? "last error" : "last close", format_local_time(ending->time_ns)});
         table.add(
             {"", {describe_ending(*ending), ending->is_fault() ? Colour::red : Colour::none}});
     }

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+configure_file(systemd/nfsrdmad.service.in nfsrdmad.service @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/nfsrdmad.service DESTINATION lib/systemd/system)
+
+install(FILES completion/nfsrdmactl.bash RENAME nfsrdmactl
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+# Debian's zsh looks in a different place for what packages install.
+if(CMAKE_INSTALL_PREFIX STREQUAL "/usr")
+  set(zsh_directory vendor-completions)
+else()
+  set(zsh_directory site-functions)
+endif()
+install(FILES completion/nfsrdmactl.zsh RENAME _nfsrdmactl
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${zsh_directory})
+
+# The programs read /etc under any prefix. The file is the administrator's, so never overwritten.
+install(CODE "
+  if(NOT EXISTS \"\$ENV{DESTDIR}/etc/nfsrdma.conf\")
+    file(COPY \"${CMAKE_CURRENT_SOURCE_DIR}/nfsrdma.conf\" DESTINATION \"\$ENV{DESTDIR}/etc\"
+      NO_SOURCE_PERMISSIONS)
+  endif()")
+install(DIRECTORY DESTINATION /etc/nfsrdma.conf.d)

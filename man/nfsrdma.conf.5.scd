@@ -1,0 +1,144 @@
+nfsrdma.conf(5) "nfsrdma" "File Formats"
+
+# NAME
+
+nfsrdma.conf - settings of the NFS over RDMA transport
+
+# SYNOPSIS
+
+_/etc/nfsrdma.conf_++
+_/etc/nfsrdma.conf.d/\*.conf_
+
+# DESCRIPTION
+
+*nfsrdmad*(8) reads the main file, then the drop-in files in the order of their
+names. A later file overrides an earlier one, key by key. None need exist.
+*nfsrdmad --check* validates them.
+
+A line is a _[section]_ heading or a _key_ = _value_ pair. A comment runs from
+*#* or *;* to the end of the line. Letter case, blanks, quotes round a value and
+the kind of line ending do not matter, and an underscore may stand for a hyphen
+in a key. An unknown key is an error, and so are two values for one key in one
+file. A file holds at most 1 MiB, and all together at most 4096 peer rules.
+
+Sizes read *8192*, *8k* or *8KiB*, in powers of 1024. Times need a unit: *500ms*,
+*5s*, *2min*. A list has commas or blanks between its entries, and may hold
+ranges such as *192.0.2.1-192.0.2.4* or *192.0.2.1-4*.
+
+# SECTIONS
+
+*[client]*, *[server]*
+	For the connections of this machine's mounts, and for those that it serves.
+
+*[client* _prefix_*]*, *[server* _prefix_*]*
+	A peer rule: the same, for peers with a numeric IPv4 or IPv6 address or prefix.
+	A client matches the address that the server was mounted by.
+
+*[metrics]*
+	See below.
+
+For each key the last of these that sets it wins: the built-in default, a
+parameter of the nfsrdma_core module, the section for all peers, and peer rules
+from the shortest prefix to the longest.
+
+# KEYS
+
+A key with a default for only one role belongs to that role. A change to a live
+key reaches open connections. Others wait for the next connect, which
+*nfsrdmactl tune --now* brings about.
+
+; BEGIN keys
+*memreg* = auto, frwr, inline or physical
+	How memory is opened to the server: auto, frwr, inline or physical.
+	Default: *auto* on a client.
+
+*allow-unsafe* = yes or no
+	Permit memreg=physical, which opens all memory to the server.
+	Default: *no* on a client.
+
+*credits* = 1 to 1024
+	Most RPCs in flight on a connection; a rise beyond its queues waits for the next connect.
+	Default: *128* on a client, *128* on a server. Live.
+
+*inline* = 1KiB to 256KiB, or auto
+	Largest message sent without chunks, in whole KiB; auto is 20 KiB, or 36 KiB in inline mode, or 64 KiB on a server.
+	Default: *auto* on a client, *64KiB* on a server.
+
+*ird* = 0 to 255
+	RDMA Reads the peer may have in flight to this end; at least 1 on a client.
+	Default: *128* on a client, *0* on a server.
+
+*ord* = 0 to 255
+	RDMA Reads this end may have in flight; at least 1 on a server.
+	Default: *0* on a client, *128* on a server.
+
+*mr-pages* = 2 to 65536, or auto
+	Pages in one memory registration; auto is enough for the largest I/O.
+	Default: *auto* on a client.
+
+*keepalive* = 100ms to 3600s, or off
+	Silence after which the peer is probed; at most 500 ms while a client waits for replies.
+	Default: *5s* on a client, *10s* on a server. Live.
+
+*ack-timeout* = 1ms to 60s
+	Wait before the adapter resends a packet, rounded up to 4.096 us times a power of two.
+	Default: *250ms* on a client, *250ms* on a server.
+
+*retry-count* = 0 to 7
+	Resends of a packet before the connection fails, at both ends.
+	Default: *6* on a client.
+
+*memory-limit* = 1MiB to 64TiB, or auto
+	Memory for all of a server's connections; auto is an eighth of RAM.
+	Default: *auto* on a server. Live.
+
+*reconnect-min* = 10ms to 3600s
+	Time between connection attempts early in an outage.
+	Default: *500ms* on a client. Live.
+
+*reconnect-max* = 10ms to 3600s
+	Longest time between connection attempts.
+	Default: *10s* on a client. Live.
+
+*tos* = 0 to 255
+	Traffic class; 0 leaves the port's default.
+	Default: *0* on a client.
+
+*local-addrs* = a list of up to 16, or none
+	Addresses or interfaces to connect from.
+	Default: *none* on a client.
+
+*remote-addrs* = a list of up to 16, or none
+	Other addresses of the same server; only in a peer rule.
+	Default: *none* on a client.
+
+; END keys
+# METRICS
+
+*listen* = [_address_:]_port_, or off
+	Serve Prometheus metrics at /metrics. The address is 127.0.0.1 unless given;
+	an IPv6 one goes in brackets. There is no authentication. Default: *off*.
+
+*max-connections* = 0 to 4096
+	How many connections, lowest ID first, get series of their own. The others are
+	only counted. Default: *64*.
+
+# EXAMPLE
+
+```
+[client]
+credits = 64
+
+[client 192.0.2.1]
+remote-addrs = 198.51.100.1    # the same server's second port
+
+[server 2001:db8::/32]
+inline = 8KiB
+
+[metrics]
+listen = 9655
+```
+
+# SEE ALSO
+
+*nfsrdmactl*(8), *nfsrdmad*(8), *nfs.conf*(5)

@@ -1,0 +1,125 @@
+nfsrdmactl(8) "nfsrdma" "System Administration"
+
+# NAME
+
+nfsrdmactl - inspect, tune and diagnose NFS over RDMA
+
+# SYNOPSIS
+
+*nfsrdmactl* [_command_] [*--json*] [_arguments_]
+
+# DESCRIPTION
+
+*nfsrdmactl* talks to the nfsrdma kernel modules about the network namespace that
+it runs in. It does not need *nfsrdmad*(8). Anyone may look; *tune* and
+*reconnect* need CAP_NET_ADMIN to change anything. Without a command it runs
+*status*.
+
+Every command but *top* takes *--json*. *--help* and *--version* do the usual.
+
+# COMMANDS
+
+*status* [_id_]
+	A line for each connection, with its mounts; then the paths of servers that
+	have several, the listeners, and whatever needs attention. Where the inline
+	sizes differ they read send/receive. With _id_, everything about one
+	connection: each value as asked and as negotiated with what limited it, the
+	counters, why it has closed, and a latency histogram.
+
+*tune* [*--peer* _cidr_] [*--server*] [*--save*] [*--now*] [*--reset*] [_key_=_value_...]
+	Changes settings, all or none, and says which must wait for the next connect.
+	*nfsrdma.conf*(5) lists the keys. Without settings it prints those in force and
+	where each came from, in a form that is valid as a configuration file. A change
+	that is not saved lasts until *nfsrdmad* next applies the files or the modules
+	are unloaded.
+
+	*--peer* _cidr_
+		Only for peers with this address or prefix.
+
+	*--server*
+		For the connections that this machine serves, not those of its mounts.
+
+	*--now*
+		Drain and reconnect every connection that has changes waiting, and wait up
+		to a minute for that. No I/O fails. If a mount could not go on under the new
+		settings, nothing is changed.
+
+	*--save*
+		Also write the change to _/etc/nfsrdma.conf.d/90-tune.conf_. Without
+		settings, save what is set now for this role and peer.
+
+	*--config* _file_
+		With *--save*, write under _file_.d instead.
+
+	*--reset* [_key_...]
+		First forget the named keys, or all that are set for this role and peer.
+
+*monitor* [*--count* _n_]
+	Prints connects, closes, failed attempts and policy changes as they happen.
+
+*history*
+	Lists the latest closes and failed attempts with their causes, oldest first.
+	A mount that failed leaves its cause here.
+
+*top* [*--interval* _seconds_] [*--count* _n_]
+	Shows each connection's RPCs and bytes per second, mean latency, RPCs in flight
+	against credits (BUSY), and waits for credits or queue room, busiest first.
+	Interrupt it to leave.
+
+*reconnect* _id_
+	Lets the connection's RPCs finish, then closes it. The client connects again.
+
+*devices*
+	Lists the adapters and their ports, the registration modes that each supports,
+	and the credits and queue depths that it would get. It needs no module.
+
+*doctor* [_host_]
+	Checks this machine, then probes _host_ or the servers of the current mounts.
+	Prints the root cause first, with its evidence and fix. Changes nothing.
+
+*probe* _host_ [*--port* _n_]
+	Speaks RPC-over-RDMA to any server, with no module or mount, and names the
+	first step that fails. It tries ports 2050 and 20049 unless told.
+
+*explain* [_file_|*-*]
+	Decodes a kernel log, an application's RDMA errors or the output of
+	*ibv_devinfo -v*, also from another machine.
+
+*activate*, *deactivate*
+	Swap the kernel's own rpcrdma module for nfsrdma, or back, until the next boot.
+	If mounts or listeners hold the loaded transport, they are named and nothing is
+	changed. Only root may do this.
+
+# EXIT STATUS
+
+*0*
+	Success.
+
+*1*
+	The operation failed, or a finding is an error.
+
+*2*
+	Bad usage or input.
+
+*3*
+	The modules are not loaded, or the kernel's own transport is.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If set and not empty, output to a terminal has no colour.
+
+# EXAMPLES
+
+Send writes of up to 32 KiB to one server inline, now and after a reboot:
+
+	nfsrdmactl tune --peer 192.0.2.1 --now --save inline=36k
+
+Find out why a mount failed:
+
+	nfsrdmactl history++
+nfsrdmactl doctor 192.0.2.1
+
+# SEE ALSO
+
+*nfsrdma.conf*(5), *nfsrdmad*(8), *nfs*(5), *rdma*(8)

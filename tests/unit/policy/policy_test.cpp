@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "policy/rule.h"
+#include "support/catch.h"
+
+using namespace nfsrdma;
+
+namespace {
+
+const Scope client{NFSRDMA_ROLE_CLIENT};
+const Scope server{NFSRDMA_ROLE_SERVER};
+
+Scope peer(const char* prefix) {
+    return {NFSRDMA_ROLE_CLIENT, Prefix::parse(prefix)};
+}
+
+Rule credits_rule(const Scope& scope, uint64_t credits, unsigned source) {
+    return {scope, {{NFSRDMA_KEY_CREDITS, {credits}}}, source};
+}
+
+std::string read_back(unsigned key, const char* text) {
+    return format_value(key, parse_value(key, NFSRDMA_ROLE_CLIENT, text));
+}
+
+} // namespace
+
+TEST_CASE("every key's default is shown as text that reads back", "[policy]") {
+    for (const Rule& rule : builtin_rules()) {
+        for (const auto& [key, value] : rule.settings) {
+            CAPTURE(key_name(key));
+            CHECK(parse_value(key, rule.scope.role, format_value(key, value)) == value);
+        }
+    }
+}
+
+TEST_CASE("a key is found however it is spelled, and a slip gets a suggestion", "[policy]") {
+    CHECK(parse_key("Ack_Timeout", client) == NFSRDMA_KEY_ACK_TIMEOUT);
+    CHECK(parse_key("mr pages", client) == NFSRDMA_KEY_MR_PAGES);
+    CHECK_THROWS_WITH(parse_key("creds", client), ContainsSubstring("did you mean 'credits'"));
+    CHECK_THROWS_WITH(parse_key("bandwidth", client), ContainsSubstring("the keys are memreg, "));
+    CHECK_THROWS_WITH(parse_key("\x1b[2J", client), ContainsSubstring("'\\x1b[2J'"));
+}
+
+TEST_CASE("a key in the wrong scope is sent to the right one", "[policy]") {
+    CHECK_THROWS_WITH(parse_key("memreg", server), ContainsSubstring("without --server"));
+    CHECK_THROWS_WITH(parse_key("memory-limit", client), ContainsSubstring("with --server"));
+    CHECK_THROWS_WITH(parse_key("remote-addrs", client), ContainsSubstring("--peer"));
+    CHECK_THROWS_WITH(parse_key("memory-limit", {NFSRDMA_ROLE_SERVER, Prefix::parse("::/0")}),
+                      ContainsSubstring("leave out the address"));
+}
+
+TEST_CASE("a bad value is answered with the good ones", "[policy]") {
+    CHECK_THROWS_WITH(read_back(NFSRDMA_KEY_INLINE, "1M"),
+                      ContainsSubstring("1KiB to 256KiB, or auto"));
+    CHECK_THROWS_WITH(read_back(NFSRDMA_KEY_KEEPALIVE, "5"), ContainsSubstring("unit"));
+    CHECK_THROWS_WITH(read_back(NFSRDMA_KEY_MEMREG, "4"), ContainsSubstring("use frwr"));
+    CHECK(read_back(NFSRDMA_KEY_MEMREG, "5") == "frwr");
+}
+
+TEST_CASE("address lists take ranges and, for the local end, interfaces", "[policy]") {
+    const unsigned remote = NFSRDMA_KEY_REMOTE_ADDRS;
+    const unsigned local = NFSRDMA_KEY_LOCAL_ADDRS;
+    CHECK(read_back(remote, "192.0.2.255 - 192.0.3.1") == "192.0.2.255,192.0.3.0,192.0.3.1");
+    CHECK(read_back(remote, "192.0.2.1-2, 192.0.2.2 2001:DB8::f-10") ==
+          "192.0.2.1,192.0.2.2,2001:db8::f,2001:db8::10");
+    CHECK(read_back(local, "ib0.8001, br-rdma,192.0.2.2") == "ib0.8001,br-rdma,192.0.2.2");
+    CHECK(read_back(local, "None") == "none");
+
+    CHECK_THROWS_WITH(read_back(remote, "eth0"), ContainsSubstring("not a numeric address"));
+    CHECK_THROWS_WITH(read_back(local, "192.0.2.256"), ContainsSubstring("neither"));
+    CHECK_THROWS_WITH(read_back(local, "192.0.2.0/24"), ContainsSubstring("neither"));
+    CHECK_THROWS_WITH(read_back(remote, "192.0.2.9-1"), ContainsSubstring("rising range"));
+    CHECK_THROWS_WITH(read_back(remote, "192.0.2.1-::1"), ContainsSubstring("rising range"));
+    CHECK_NOTHROW(read_back(remote, "192.0.2.1-16"));
+    CHECK_THROWS_WITH(read_back(remote, "192.0.2.1-17"), ContainsSubstring("at most 16"));
+    CHECK_THROWS_WITH(read_back(remote, "::-ffff::"), ContainsSubstring("at most 16"));
+}
+
+TEST_CASE("the strongest layer wins, and among peer rules the longest prefix", "[policy]") {
+    std::vector<Rule> rules = builtin_rules();
+    rules.push_back(credits_rule(peer("192.0.2.0/28"), 4, NFSRDMA_SOURCE_PEER));
+    rules.push_back(credits_rule(peer("192.0.2.0/24"), 8, NFSRDMA_SOURCE_PEER));
+    rules.push_back(credits_rule(client, 16, NFSRDMA_SOURCE_DEFAULT));
+    rules.push_back(credits_rule(client, 32, NFSRDMA_SOURCE_MODULE));
+    const auto credits = [&](const Scope& scope) {
+        return resolve_policy(rules, scope).at(NFSRDMA_KEY_CREDITS).value.number;
+    };
+    CHECK(credits(peer("192.0.2.1")) == 4);
+    CHECK(credits(peer("192.0.2.16")) == 8);
+    CHECK(credits(peer("192.0.2.0/25")) == 8);
+    CHECK(credits(peer("2001:db8::1")) == 16);
+    CHECK(credits(client) == 16);
+    CHECK(resolve_policy(rules, server).at(NFSRDMA_KEY_CREDITS).source == NFSRDMA_SOURCE_BUILTIN);
+}
+
+TEST_CASE("the words of tune become one change", "[policy]") {
+    CHECK(parse_change(client, {"credits=8"}, false).unset == 0);
+    CHECK(parse_change(client, {"credits=8"}, true).unset == UINT32_MAX);
+    CHECK(parse_change(client, {"ird", "credits=8"}, true).unset == key_bit(NFSRDMA_KEY_IRD));
+    CHECK_THROWS_WITH(parse_change(client, {"credits", "=", "8"}, false),
+                      ContainsSubstring("without blanks"));
+    CHECK_THROWS_WITH(parse_change(client, {"ird=1", "IRD=2"}, false),
+                      ContainsSubstring("two values"));
+}
+
+TEST_CASE("keys that an older module lacks are set aside", "[policy]") {
+    std::vector<Rule> rules{parse_change(client, {"credits=8", "tos=32"}, false)};
+    CHECK(drop_unknown_keys(rules, key_bit(NFSRDMA_KEY_CREDITS)) == key_bit(NFSRDMA_KEY_TOS));
+    CHECK(rules.front().settings == Settings{{NFSRDMA_KEY_CREDITS, {8}}});
+}
