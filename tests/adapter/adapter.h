@@ -69,12 +69,12 @@ void adapter_count_request(const struct ib_send_wr *wr, bool signalled);
 void adapter_count_depth(u32 outstanding);
 
 /* Counts and logs a refusal, and gives back the error. */
-#define adapter_refuse(counter, error, format, ...)                         \
-	({                                                                  \
-		adapter_count(counter, 1);                                  \
+#define adapter_refuse(counter, error, format, ...)                           \
+	({                                                                    \
+		adapter_count(counter, 1);                                    \
 		pr_info_ratelimited(KBUILD_MODNAME ": refused: " format "\n", \
-				    ##__VA_ARGS__);                         \
-		(error);                                                    \
+				    ##__VA_ARGS__);                           \
+		(error);                                                      \
 	})
 
 #endif

@@ -66,17 +66,19 @@ static int overfill(struct ib_qp *qp)
 /* The completion frees the first slot, and none of those that follow it. */
 static int overfill_unsignalled(struct ib_qp *qp)
 {
-	return post_write(qp, IB_SEND_SIGNALED) ?:
+	return post_write(qp, IB_SEND_SIGNALED)	     ?:
 		       post_writes(qp, DEPTH - 1, 0) ?:
-		       poll_one(qp) ?: post_writes(qp, 2, 0);
+		       poll_one(qp)		     ?:
+						       post_writes(qp, 2, 0);
 }
 
 /* The last request's completion frees all that went before it. */
 static int refill(struct ib_qp *qp)
 {
-	return post_writes(qp, DEPTH - 1, 0) ?:
+	return post_writes(qp, DEPTH - 1, 0)		?:
 		       post_write(qp, IB_SEND_SIGNALED) ?:
-		       poll_one(qp) ?: fill_exactly(qp);
+		       poll_one(qp)			?:
+							  fill_exactly(qp);
 }
 
 static int overfill_receives(struct ib_qp *qp)
@@ -126,17 +128,24 @@ static const struct attempt attempts[] = {
 
 static int address_self(struct ib_device *device, struct rdma_ah_attr *ah)
 {
-	union ib_gid gid;
-	int index;
+	const struct ib_gid_attr *own;
+	int index, error;
 
 	for (index = 0; index < 16; index++) {
-		if (rdma_query_gid(device, 1, index, &gid) ||
-		    !ipv6_addr_v4mapped((struct in6_addr *)&gid))
+		own = rdma_get_gid_attr(device, 1, index);
+		if (IS_ERR(own))
 			continue;
+		if (!ipv6_addr_v4mapped((const struct in6_addr *)&own->gid)) {
+			rdma_put_gid_attr(own);
+			continue;
+		}
 		ah->type = rdma_ah_find_type(device, 1);
 		rdma_ah_set_port_num(ah, 1);
-		rdma_ah_set_grh(ah, &gid, 0, index, 1, 0);
-		return 0;
+		rdma_ah_set_grh(ah, NULL, 0, index, 1, 0);
+		rdma_ah_set_dgid_raw(ah, (void *)own->gid.raw);
+		error = rdma_read_gid_l2_fields(own, NULL, ah->roce.dmac);
+		rdma_put_gid_attr(own);
+		return error;
 	}
 	return -EADDRNOTAVAIL;
 }

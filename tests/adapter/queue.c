@@ -47,7 +47,8 @@ static struct queue *queue_find(const struct ib_qp *qp)
 	struct queue *queue;
 
 	rcu_read_lock();
-	hash_for_each_possible_rcu(queues, queue, link, (unsigned long)qp) {
+	hash_for_each_possible_rcu(queues, queue, link, (unsigned long)qp)
+	{
 		if (queue->qp == qp)
 			break;
 	}
@@ -347,7 +348,8 @@ static void queue_retire(struct queue *queue, u64 id)
 		if (awaited_request(queue, nth)->id != id)
 			continue;
 		queue->retired = awaited_request(queue, nth)->sequence;
-		queue->oldest = (queue->oldest + nth + 1) % queue->cap.max_send_wr;
+		queue->oldest =
+			(queue->oldest + nth + 1) % queue->cap.max_send_wr;
 		queue->awaited -= nth + 1;
 		return;
 	}
