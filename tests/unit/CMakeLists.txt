@@ -7,5 +7,5 @@ target_include_directories(unit-tests PRIVATE .)
 target_compile_definitions(unit-tests PRIVATE NFSRDMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising assertion macros takes longer than running them.
 target_compile_options(unit-tests PRIVATE -O0 -g1)
-target_link_libraries(unit-tests PRIVATE nfsrdma Catch2::Catch2)
+target_link_libraries(unit-tests PRIVATE nfsrdma peer_codec Catch2::Catch2)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
