@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Our server against a client that uses all of the protocol, and then breaks it.
+# "nfsrdma-peer list" names the scenarios in each group.
+
+lab quick
+lab full --kernel 6.1
+lab full --kernel debug
+scenario --timeout 400 calls beside_neighbour calls
+scenario --timeout 400 replies beside_neighbour replies
+scenario --timeout 400 connections beside_neighbour connections
+scenario --timeout 400 malformed beside_neighbour malformed
+scenario --reload named-endings named_endings
+scenario deferred-read slow_mountd deferred-read
+scenario --full dropped-write slow_mountd dropped-write
+scenario --full --timeout 900 abuse beside_neighbour abuse
+
+# Small adapters split a chunk into many transfers.
+for profile in tiny-queue few-sge one-read; do
+	lab full --adapter $profile
+done
+scenario --timeout 400 small-server small_server
+
+# Userspace has no memory windows on siw, and cannot turn a deaf ear.
+lab full --kernel debug --provider siw
+scenario --timeout 900 iwarp beside_neighbour calls read-v3 read-unspliced 200-write-segments \
+	every-chunk zero-ird small-ird full-grant malformed vanishing-clients mutated-headers
+
+# The control: what the peer takes for right is what stock does too.
+lab full --server stock
+scenario control peer_client inline read-chunk chunk-with{,out}-padding 16-read-segments \
+	position-zero{,-16-segments} chunk-then-inline 16-write-segments{,-unspliced} pad-segment \
+	reply-chunk invalidation reply-cache
+
+beside_neighbour() {
+	neighbour_start
+	peer_client "$@"
+	neighbour_check
+}
+
+small_server() {
+	echo none >"$ADAPTER/profile"
+	server adapter_reset
+	peer_client calls replies vanishing-clients
+	server assert_adapter_content
+}
+
+server_logged() {
+	server kernel_log | grep -E "^nfsrdma: .*: $1: "
+}
+
+named_endings() {
+	local case
+
+	for case in read-bad-handle:remote-access oversized-send:message-too-long \
+		zero-ird:no-read-resources; do
+		peer_client "${case%:*}"
+		wait_for 30 server_logged "${case#*:}"
+	done
+}
+
+TRACING=/sys/kernel/tracing
+
+# With the export cache empty and mountd stopped, nfsd has to set calls aside.
+stop_mountd() {
+	mountpoint -q $TRACING || mount -t tracefs none $TRACING
+	echo >$TRACING/trace
+	echo "$1" >$TRACING/set_event
+	pkill -STOP -x rpc.mountd
+	exportfs -f
+}
+
+resume_mountd() {
+	pkill -CONT -x rpc.mountd
+	echo >$TRACING/set_event
+}
+
+slow_mountd() {
+	local event=svc_defer line pid
+
+	[[ $1 == deferred-read ]] || event=svc_drop
+	coproc peer_client "$1"
+	pid=$!
+	exec 7<&"${COPROC[0]}"
+	read -r -u 7 line
+	assert_eq "$line" ready
+
+	defer server resume_mountd
+	server stop_mountd sunrpc:$event
+	echo >&"${COPROC[1]}"
+	wait_for 60 server grep -q " $event: " $TRACING/trace
+	server resume_mountd
+	cat <&7
+	wait $pid
+}
