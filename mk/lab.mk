@@ -1,6 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
+# Targets that boot guests. They install the Debian packages they lack.
 
-.PHONY: programs
+.PHONY: programs demo test test-full
 
 # What the guests find on their PATH.
 programs: $(basename $(notdir $(wildcard mk/ctl.mk mk/peer.mk)))
+
+demo:
+	@LAB_PROGRAMS=ctl scripts/lab run scripts/demo
+
+test:
+	@scripts/setup test
+	@tests/lab/run
+
+test-full:
+	@scripts/setup test packaging
+	@tests/lab/run --full

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
+# FILES narrows both targets to some files or directories.
 
-.PHONY: format
+.PHONY: lint format
 
-# FILES limits it to some files or directories: make format FILES=ctl/base
+lint:
+	FILES='$(FILES)' scripts/lint
+
 format:
 	find $(or $(FILES),ctl include kernel tests) -type f \( -name '*.[ch]' -o -name '*.cpp' \) \
 		-exec clang-format -i {} +

@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # Paths, messages and the cache of images, for every script on the host.
 
+shopt -s inherit_errexit
+
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/nfsrdma
 # shellcheck disable=SC2034
@@ -83,6 +85,3 @@ cached() {
 	fi
 	echo "$dir"
 }
-
-set -euo pipefail
-shopt -s inherit_errexit

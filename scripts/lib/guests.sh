@@ -31,7 +31,8 @@ guest_exec() {
 	[[ $role == client ]] || number=1 listen=on no_wait=,wait=off
 	qemu=(-nodefaults -no-user-config -display none -M "q35,sata=off,smbus=off"
 		-m "${OPTION[memory]}" -kernel "$KERNEL/image" -initrd "$INITRD/initrd"
-		-append "$KERNEL_ARGUMENTS $(tsc_argument) LAB_ROLE=$role" -serial chardev:console
+		-append "$KERNEL_ARGUMENTS $(tsc_argument) ${LAB_KERNEL_ARGUMENTS-} LAB_ROLE=$role"
+		-serial chardev:console
 		-chardev "stdio,id=console,mux=on,signal=off,logfile=../$role.log"
 		-drive "file=${ROOT//,/,,}/root.img,format=raw,if=virtio,snapshot=on"
 		-drive "file=payload.img,format=raw,if=virtio,snapshot=on"
@@ -47,7 +48,7 @@ guest_exec() {
 		qemu+=(-accel "${LAB_ACCEL:-tcg}" -smp 2 -device virtio-serial-pci
 			-chardev "socket,id=calls,path=calls,server=$listen$no_wait"
 			-device "virtserialport,chardev=calls,nr=1")
-		for ((rail = 0; rail < OPTION[rails]; rail++)); do
+		for ((rail = 0; rail < ${OPTION[rails]}; rail++)); do
 			qemu+=(-netdev "stream,id=rail$rail,server=$listen,addr.type=unix,addr.path=rail$rail"
 				-device "virtio-net-pci,netdev=rail$rail,mac=52:54:00:00:0$rail:0$number,romfile=,rx_queue_size=1024")
 		done
@@ -71,7 +72,7 @@ guests_start_server() {
 	[[ -z ${OPTION[icount]} ]] || return 0
 	ROLES+=(server)
 	guest_start server
-	until [[ -S $RUN/machine/calls && -S $RUN/machine/rail$((OPTION[rails] - 1)) ]]; do
+	until [[ -S $RUN/machine/calls && -S $RUN/machine/rail$((${OPTION[rails]} - 1)) ]]; do
 		guest_alive server || die "QEMU did not start"
 		sleep 0.05
 	done
@@ -92,7 +93,7 @@ guests_dump() {
 
 # Returns when the run is over, with the reason in ENDING if it is a bad one.
 guests_watch() {
-	local deadline=$((SECONDS + OPTION[timeout]))
+	local deadline=$((SECONDS + ${OPTION[timeout]}))
 
 	while guest_alive client; do
 		if grep -aq 'end Kernel panic' "$RUN"/*.log; then

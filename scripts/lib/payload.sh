@@ -66,7 +66,8 @@ payload_modules() {
 payload_programs() {
 	if [[ ${LAB_PROGRAMS-} != no ]]; then
 		step "building the programs" "$RUN/machine/build.log" \
-			env -u MAKEFLAGS -u MAKELEVEL flock "$BUILD/programs.lock" make -C "$TOP" programs
+			env -u MAKEFLAGS -u MAKELEVEL flock "$BUILD/programs.lock" \
+			make -C "$TOP" "${LAB_PROGRAMS:-programs}"
 	fi
 	[[ ! -d $BUILD/bin ]] || cp -rL "$BUILD/bin" "$1"
 }

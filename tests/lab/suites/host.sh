@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Tests that need no guest.
+
+lab quick host
+scenario --timeout 2400 unit-tests make unit
