@@ -2,10 +2,9 @@
 # The entry points; docs/developing.md describes them. Each topic is in mk/.
 
 PREFIX ?= /usr/local
-VERSION := $(shell cat VERSION)
 
 .PHONY: all clean
-all: modules ctl
+all: ctl modules
 
 clean:
 	rm -rf build

@@ -14,5 +14,5 @@ test:
 	@tests/lab/run
 
 test-full:
-	@scripts/setup test packaging
+	@scripts/setup test test-full
 	@tests/lab/run --full

@@ -9,6 +9,46 @@ APT_OPTIONS=(-o "Dir::State::Lists=$APT_DIR/lists" -o "Dir::Cache=$APT_DIR/cache
 	-o Dir::State::status=/dev/null -o Debug::NoLocking=true
 	-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
 
+host_release() {
+	sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
+
+# apt_sources SUITE
+# Prints sources.list lines for a Debian suite, on this machine's mirrors.
+apt_sources() {
+	local host lines
+
+	host=$(host_release)
+	apt_refresh
+	# shellcheck disable=SC2016 # apt expands it
+	lines=$(apt-get "${APT_OPTIONS[@]}" indextargets --format '$(REPO_URI) $(CODENAME)' \
+		'Origin: Debian' 'Component: main' 'Created-By: Packages' | sort -u |
+		awk -v host="$host" -v suite="$1" -v keys=/usr/share/keyrings/debian-archive-keyring.gpg '
+			$2 == host { print "deb [signed-by=" keys "]", $1, suite, "main" }
+			$2 == host "-security" && suite !~ /-/ {
+				print "deb [signed-by=" keys "]", $1, suite "-security main"
+			}')
+	[[ -n $lines ]] || die "this machine has no apt source for Debian $host"
+	echo "$lines"
+}
+
+# apt_use SUITE [ARCHITECTURE]
+# Turns this shell to another suite's packages, or another architecture's too.
+apt_use() {
+	local dir=$CACHE/apt-$1${2:+-$2}
+
+	[[ $1 != "$(host_release)" || -n ${2-} ]] || return 0
+	if [[ ! -s $dir/sources.list ]]; then
+		mkdir -p "$dir"
+		apt_sources "$1" >"$dir/sources.$BASHPID"
+		mv "$dir/sources.$BASHPID" "$dir/sources.list"
+	fi
+	APT_DIR=$dir
+	APT_OPTIONS+=(-o "Dir::State::Lists=$dir/lists" -o "Dir::Cache=$dir/cache"
+		-o "Dir::Etc::SourceList=$dir/sources.list" -o Dir::Etc::SourceParts=/dev/null
+		-o "APT::Architectures=amd64${2:+,$2}")
+}
+
 # Fetches the lists unless they are less than a day old.
 apt_refresh() {
 	mkdir -p "$APT_DIR"/{lists/partial,cache,versions}

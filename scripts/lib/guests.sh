@@ -14,7 +14,7 @@ KERNEL_ARGUMENTS+=' nokaslr mitigations=off cryptomgr.notests no_timer_check tsc
 KERNEL_ARGUMENTS+=' watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1'
 KERNEL_ARGUMENTS+=' net.ifnames=0 apparmor=0 audit=0 log_buf_len=4M'
 
-declare -A GUEST_PID=()
+declare -A OPTION KERNEL INITRD GUEST_PID=()
 ROLES=(client)
 
 # An emulated guest reads the host's TSC, and on a busy host would measure its
@@ -30,14 +30,16 @@ guest_exec() {
 
 	[[ $role == client ]] || number=1 listen=on no_wait=,wait=off
 	qemu=(-nodefaults -no-user-config -display none -M "q35,sata=off,smbus=off"
-		-m "${OPTION[memory]}" -kernel "$KERNEL/image" -initrd "$INITRD/initrd"
+		-cpu "qemu64,+rdrand" -m "${OPTION[memory]}"
+		-kernel "${KERNEL[$role]}/image" -initrd "${INITRD[$role]}/initrd"
 		-append "$KERNEL_ARGUMENTS $(tsc_argument) ${LAB_KERNEL_ARGUMENTS-} LAB_ROLE=$role"
 		-serial chardev:console
 		-chardev "stdio,id=console,mux=on,signal=off,logfile=../$role.log"
 		-drive "file=${ROOT//,/,,}/root.img,format=raw,if=virtio,snapshot=on"
 		-drive "file=payload.img,format=raw,if=virtio,snapshot=on"
-		-virtfs "local,path=../share,mount_tag=share,security_model=none"
-		-virtfs "local,path=${TOP//,/,,},mount_tag=src,security_model=none,readonly=on,multidevs=remap")
+		-virtfs "local,path=../share,mount_tag=share,security_model=none")
+	[[ -n ${OPTION[root]} ]] || qemu+=(-virtfs
+		"local,path=${TOP//,/,,},mount_tag=src,security_model=none,readonly=on,multidevs=remap")
 	[[ $role == server ]] || qemu+=(-no-reboot)
 	[[ $role == client && -z ${OPTION[icount]} ]] ||
 		qemu+=(-drive "file=export.img,format=raw,if=virtio,cache=unsafe")
@@ -48,7 +50,7 @@ guest_exec() {
 		qemu+=(-accel "${LAB_ACCEL:-tcg}" -smp 2 -device virtio-serial-pci
 			-chardev "socket,id=calls,path=calls,server=$listen$no_wait"
 			-device "virtserialport,chardev=calls,nr=1")
-		for ((rail = 0; rail < ${OPTION[rails]}; rail++)); do
+		for ((rail = 0; rail < OPTION[rails]; rail++)); do
 			qemu+=(-netdev "stream,id=rail$rail,server=$listen,addr.type=unix,addr.path=rail$rail"
 				-device "virtio-net-pci,netdev=rail$rail,mac=52:54:00:00:0$rail:0$number,romfile=,rx_queue_size=1024")
 		done
@@ -72,7 +74,7 @@ guests_start_server() {
 	[[ -z ${OPTION[icount]} ]] || return 0
 	ROLES+=(server)
 	guest_start server
-	until [[ -S $RUN/machine/calls && -S $RUN/machine/rail$((${OPTION[rails]} - 1)) ]]; do
+	until [[ -S $RUN/machine/calls && -S $RUN/machine/rail$((OPTION[rails] - 1)) ]]; do
 		guest_alive server || die "QEMU did not start"
 		sleep 0.05
 	done
@@ -91,19 +93,19 @@ guests_dump() {
 	done
 }
 
-# Returns when the run is over, with the reason in ENDING if it is a bad one.
+# Returns when the run is over, and says why if that is bad news.
 guests_watch() {
-	local deadline=$((SECONDS + ${OPTION[timeout]}))
+	local deadline=$((SECONDS + OPTION[timeout]))
 
 	while guest_alive client; do
 		if grep -aq 'end Kernel panic' "$RUN"/*.log; then
-			ENDING="a kernel panicked"
+			say "a kernel panicked"
 		elif grep -aq '^lab: set-up failed' "$RUN"/*.log; then
-			ENDING="a guest could not be set up"
+			say "a guest could not be set up"
 		elif ! guest_alive "${ROLES[-1]}"; then
-			ENDING="the ${ROLES[-1]} stopped"
+			say "the ${ROLES[-1]} stopped"
 		elif ((SECONDS > deadline)); then
-			ENDING="the time limit of ${OPTION[timeout]} s passed"
+			say "the time limit of ${OPTION[timeout]} s passed"
 			guests_dump
 		else
 			sleep 0.5
@@ -116,7 +118,8 @@ guests_watch() {
 guests_run() {
 	local tails=()
 
-	say "booting $(<"$KERNEL/release"): ${OPTION[client]} client, ${OPTION[server]} server," \
+	say "booting: ${OPTION[client]} client on ${OPTION[kernel]}," \
+		"${OPTION[server]} server on ${OPTION[server-kernel]}," \
 		"${OPTION[provider]}${OPTION[adapter]:+, adapter ${OPTION[adapter]}}"
 	touch "$RUN"/share/std{out,err}
 	guests_start_server

@@ -5,18 +5,22 @@
 #   release       its "uname -r"
 #   lib/modules/  its modules
 #   headers/      the KDIR to build against
+#   toolchain     the Debian release whose compiler it needs, unless any will do
 
 # Modules under these paths reach the guests, along with what they depend on.
 KERNEL_MODULES='crypto/|lib/(lib)?crc|arch/x86/crypto/crc|fs/(9p|ext4|lockd|nfs|overlayfs|xfs|configfs)'
 KERNEL_MODULES+='|net/(8021q|9p|netfilter/nf|sched/sch_|sunrpc)|drivers/(virtio|block/(virtio|loop))'
 KERNEL_MODULES+='|drivers/(char/.*virtio|net/(virtio|dummy|veth|macvlan)|infiniband/(core|sw/rxe))'
 
-# The suffix of the series' meta-packages, linux-image-* and linux-headers-*.
-kernel_flavour() {
+# Prints the Debian suite that has a series, and the suffix of its meta-packages.
+kernel_origin() {
 	case $1-$(host_release) in
-	6.1-bookworm | 6.12-trixie) echo amd64 ;;
-	6.12-bookworm) echo 6.12-amd64 ;;
-	*) die "Debian $(host_release) has no kernel $1" ;;
+	6.1-*) echo bookworm amd64 ;;
+	6.12-bookworm) echo bookworm 6.12-amd64 ;;
+	6.12-*) echo trixie amd64 ;;
+	7-*) echo trixie-backports amd64 ;;
+	arm64-bookworm) echo bookworm 6.12-arm64-16k:arm64 ;;
+	arm64-*) echo trixie arm64-16k:arm64 ;;
 	esac
 }
 
@@ -54,48 +58,60 @@ kernel_pick_modules() {
 		done
 }
 
-kernel_recipe() {
-	local dir=$1 flavour=$2 image headers release more
+# kernel_unpack DIRECTORY PACKAGE...
+kernel_unpack() {
+	mkdir -p "$1/usr/lib"
+	ln -s usr/lib "$1/lib"
+	apt_unpack "$@"
+}
 
+# kernel_headers_recipe DIRECTORY SUITE FLAVOUR[:ARCHITECTURE]
+kernel_headers_recipe() {
+	local dir=$1 suite=$2 flavour=$3 package more
+
+	apt_use "$suite" "$(cut -sd : -f 2 <<<"$flavour")"
 	apt_refresh
-	image=$(kernel_dependencies "linux-image-$flavour" ^linux-image)
-	release=${image#linux-image-}
-	headers=linux-headers-$release
-	mapfile -t more < <(kernel_dependencies "$headers" '^linux-(headers|kbuild)')
+	package=$(kernel_dependencies "linux-headers-$flavour" '^linux-headers-[0-9]')
+	mapfile -t more < <(kernel_dependencies "$package" '^linux-(headers|kbuild|base-)')
 
 	cd "$dir" || return
-	mkdir -p work/usr/lib
-	ln -s usr/lib work/lib
-	apt_unpack "$dir/work" "$image"
-	echo "$release" >release
-	kernel_extract "work/boot/vmlinuz-$release" >image
-	depmod -b work "$release"
-	kernel_pick_modules "work/lib/modules/$release" "lib/modules/$release"
-	depmod -b . "$release"
-	rm -rf work
-
-	mkdir -p packages/usr/lib
-	ln -s usr/lib packages/lib
-	apt_unpack "$dir/packages" "$headers" "${more[@]}"
-	ln -s "packages/usr/src/$headers" headers
-	sed -i "s| /usr/src/| $dir/packages/usr/src/|" headers/Makefile
+	echo "${package#linux-headers-}" >release
+	echo "${suite%-*}" >toolchain
+	kernel_unpack "$dir/packages" "$package" "${more[@]}"
+	ln -s "packages/usr/src/$package" headers
+	sed -i -E "s|([ =])/usr/src/|\1$dir/packages/usr/src/|" headers/Makefile
 	# With this file present, every module build would need pahole.
 	rm -f headers/vmlinux
 }
 
-# kernel_dir 6.1|6.12|debug
+kernel_recipe() {
+	local dir=$1 release more
+
+	kernel_headers_recipe "$@"
+	release=$(<release)
+	mapfile -t more < <(kernel_dependencies "linux-image-$release" '^linux-(binary|modules|base)-')
+	kernel_unpack "$dir/work" "linux-image-$release" "${more[@]}"
+	kernel_extract "$(find work -type f -name 'vmlinuz*' -print -quit)" >image
+	depmod -b work "$release"
+	kernel_pick_modules "work/lib/modules/$release" "lib/modules/$release"
+	depmod -b . "$release"
+	rm -rf work
+}
+
+# kernel_dir 6.1|6.12|7|debug|arm64
+# The last is for cross-building, and has no image and no modules.
 kernel_dir() {
-	local flavour key
+	local recipe=kernel_recipe suite flavour key
 
 	if [[ $1 == debug ]]; then
 		debug_kernel
 		return
 	fi
-	flavour=$(kernel_flavour "$1")
+	[[ $1 != arm64 ]] || recipe=kernel_headers_recipe
+	read -r suite flavour < <(kernel_origin "$1")
 	key=$({
-		apt_version "linux-image-$flavour"
-		echo "$KERNEL_MODULES"
-		declare -f kernel_extract kernel_pick_modules kernel_recipe
+		echo "$suite $flavour $KERNEL_MODULES"
+		declare -f kernel_extract kernel_pick_modules kernel_headers_recipe kernel_recipe
 	} | digest)
-	cached "kernel-$1-$key" "fetching Debian's kernel $1 (once)" kernel_recipe "$flavour"
+	cached "kernel-$1-$key" "fetching Debian's kernel $1 (once)" $recipe "$suite" "$flavour"
 }

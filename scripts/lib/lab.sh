@@ -13,3 +13,4 @@ set -euo pipefail
 . "$TOP/scripts/lib/options.sh"
 . "$TOP/scripts/lib/payload.sh"
 . "$TOP/scripts/lib/root.sh"
+. "$TOP/scripts/lib/toolchain.sh"

@@ -4,6 +4,14 @@
 
 MODULE_SOURCES=(VERSION include kernel tests/adapter)
 
+# modules_sources PATH...
+# Lists the files, without what a build in the checkout may have left.
+modules_sources() {
+	cd "$TOP" || return
+	find "$@" -type f ! -name '.*' ! -name '*.o' ! -name '*.ko' ! -name '*.mod' ! -name '*.mod.c' \
+		! -name Module.symvers ! -name modules.order
+}
+
 # Kbuild writes beside the sources, so each kernel gets a tree of links to them.
 modules_mirror() {
 	local tree=$1 file
@@ -14,8 +22,7 @@ modules_mirror() {
 		[[ ! -L $tree/$file ]] || continue
 		mkdir -p "$(dirname "$tree/$file")"
 		ln -sf "$TOP/$file" "$tree/$file"
-	done < <(cd "$TOP" && find "${MODULE_SOURCES[@]}" -type f ! -name '.*' ! -name '*.o' \
-		! -name '*.ko' ! -name '*.mod*' ! -name Module.symvers ! -name modules.order 2>/dev/null)
+	done < <(modules_sources "${MODULE_SOURCES[@]}")
 }
 
 # modules_make KDIR TREE DIRECTORY [MAKE-ARGUMENT...]
@@ -28,6 +35,7 @@ modules_make() {
 		flock 9
 		modules_mirror "$tree"
 		unset MAKEFLAGS MAKELEVEL
-		make -C "$kdir" -j"$(nproc)" M="$tree/$directory" "$@" modules
+		in_release "$(cat "${kdir%/*}/toolchain" 2>/dev/null)" \
+			make -C "$kdir" -j"$(nproc)" M="$tree/$directory" "$@" modules
 	) 9>"$tree.lock"
 }

@@ -5,14 +5,15 @@
 declare -A OPTION
 declare -A OPTION_VALUES=([kernel]='6\.1|6\.12|7|debug' [client]='nfsrdma|stock'
 	[server]='nfsrdma|stock' [provider]='rxe|siw' [adapter]='[a-z][a-z0-9-]*' [rails]='1|2'
-	[memory]='[1-9][0-9]{2,5}' [timeout]='[1-9][0-9]{0,6}' [keep]='.+')
+	[memory]='[1-9][0-9]{2,5}' [timeout]='[1-9][0-9]{0,6}' [keep]='.+' [root]='.+')
+OPTION_VALUES[server-kernel]=${OPTION_VALUES[kernel]}
 
 # Fills OPTION, and OPERANDS with whatever follows the options.
 options_parse() {
 	local name
 
 	OPTION=([kernel]=6.12 [client]=nfsrdma [server]=nfsrdma [provider]=rxe [adapter]=''
-		[rails]=1 [memory]=2048 [timeout]=900 [keep]='' [icount]='')
+		[rails]=1 [memory]=2048 [timeout]=900 [keep]='' [root]='' [icount]='')
 	while [[ ${1-} == --?* ]]; do
 		[[ $1 != *=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
 		name=${1#--}
@@ -27,9 +28,11 @@ options_parse() {
 		OPTION[$name]=$2
 		shift 2
 	done
+	# shellcheck disable=SC2034 # for the caller
 	OPERANDS=("$@")
 
-	[[ ${OPTION[provider]} != siw || ${OPTION[kernel]} == debug ]] ||
+	: "${OPTION[server-kernel]:=${OPTION[kernel]}}"
+	[[ ${OPTION[provider]} != siw || ${OPTION[kernel]}${OPTION[server-kernel]} == debugdebug ]] ||
 		usage_error "Debian's kernels have no siw; add --kernel debug"
 	[[ -z ${OPTION[icount]} || ${OPTION[client]} == "${OPTION[server]}" ]] ||
 		usage_error "--icount boots one guest, so --client and --server must agree"

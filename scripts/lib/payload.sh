@@ -3,16 +3,17 @@
 # What a run adds to the cached root filesystem: an initrd, and a disk that the
 # guests mount on /lab, with the modules, the programs and the run's settings.
 
+declare -A OPTION KERNEL
 INITRD_MODULES=(virtio_pci virtio_blk virtio_console virtio_net ext4 9pnet_virtio 9p)
 
 initrd_recipe() {
-	local dir=$1 module
+	local dir=$1 kernel=$2 module
 
 	mkdir -p "$dir"/tree/{dev,root,modules}
 	cd "$dir/tree" || return
 	cp "$ROOT/busybox" .
 	cp "$TOP/scripts/guest/initrd" init
-	modprobe -C /dev/null -d "$KERNEL" -S "$(<"$KERNEL/release")" -a --show-depends \
+	modprobe -C /dev/null -d "$kernel" -S "$(<"$kernel/release")" -a --show-depends \
 		"${INITRD_MODULES[@]}" | awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
 		while read -r module; do
 			cp "$module" modules
@@ -22,50 +23,50 @@ initrd_recipe() {
 	rm -r "$dir/tree"
 }
 
+# initrd_dir KERNEL
 initrd_dir() {
 	local key
 
 	key=$({
-		echo "$KERNEL" "${INITRD_MODULES[@]}"
+		echo "$1" "${INITRD_MODULES[@]}"
 		declare -f initrd_recipe
 		cat "$TOP/scripts/guest/initrd"
 	} | digest)
-	cached "initrd-$key" "making an initrd" initrd_recipe
+	cached "initrd-$key" "making an initrd" initrd_recipe "$1"
 }
 
-# payload_add_modules DIRECTORY DESTINATION
-payload_add_modules() {
-	local tree=$BUILD/modules/${KERNEL##*/} module
+# payload_build KERNEL DIRECTORY DESTINATION
+payload_build() {
+	local tree=$BUILD/modules/${1##*/} module
 
-	step "building $1 for $(<"$KERNEL/release")" "$RUN/machine/build.log" \
-		modules_make "$KERNEL/headers" "$tree" "$1"
-	grep -A 4 -i 'warning:' "$RUN/machine/build.log" >&2 || true
-	mkdir -p "$2"
-	for module in "$tree/$1"/*.ko; do
-		objcopy --strip-debug "$module" "$2/${module##*/}"
+	step "building $2 for $(<"$1/release")" "$RUN/build.log" modules_make "$1/headers" "$tree" "$2"
+	grep -A 4 -i 'warning:' "$RUN/build.log" >&2 || true
+	mkdir -p "$3"
+	for module in "$tree/$2"/*.ko; do
+		objcopy --strip-debug "$module" "$3/${module##*/}"
 	done
 }
 
+# payload_modules STAGE KERNEL
 payload_modules() {
-	local stage=$1 release updates
+	local stage=$1 kernel=$2 release modules
 
-	release=$(<"$KERNEL/release")
-	updates=$stage/lib/modules/$release/updates
-	mkdir "$stage/lib"
-	cp -a "$KERNEL/lib/modules" "$stage/lib"
+	release=$(<"$kernel/release")
+	modules=$stage/lib/modules/$release
+	[[ ! -d $modules ]] || return 0
+	mkdir -p "$stage/lib"
+	cp -a "$kernel/lib/modules" "$stage/lib"
 	if [[ ${OPTION[client]} == nfsrdma || ${OPTION[server]} == nfsrdma ]]; then
-		payload_add_modules kernel "$updates"
+		payload_build "$kernel" kernel "$modules/updates"
 		cp "$TOP/etc/modprobe.d/nfsrdma.conf" "$stage/modprobe.conf"
 	fi
-	if [[ -d $TOP/tests/adapter ]]; then
-		payload_add_modules tests/adapter "$updates"
-	fi
+	payload_build "$kernel" tests/adapter "$modules/updates"
 	depmod -b "$stage" "$release"
 }
 
 payload_programs() {
 	if [[ ${LAB_PROGRAMS-} != no ]]; then
-		step "building the programs" "$RUN/machine/build.log" \
+		step "building the programs" "$RUN/build.log" \
 			env -u MAKEFLAGS -u MAKELEVEL flock "$BUILD/programs.lock" \
 			make -C "$TOP" "${LAB_PROGRAMS:-programs}"
 	fi
@@ -88,8 +89,13 @@ payload_make() {
 
 	mkdir -p "$stage/script" "$RUN/share/calls"
 	cp -r "$TOP/scripts/guest/." "$stage"
-	payload_modules "$stage"
-	payload_programs "$stage"
+	if [[ -n ${OPTION[root]} ]]; then
+		touch "$stage/use-systemd"
+	else
+		payload_modules "$stage" "${KERNEL[client]}"
+		payload_modules "$stage" "${KERNEL[server]}"
+		payload_programs "$stage"
+	fi
 	payload_settings >"$stage/settings"
 	[[ $MODE == shell ]] || cat "${OPERANDS[0]}" >"$stage/script/${OPERANDS[0]##*/}"
 	for role in client server; do

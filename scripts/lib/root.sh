@@ -13,19 +13,32 @@ ROOT_PACKAGES=(acl attr busybox-static curl e2fsprogs ethtool fio ibverbs-provid
 ROOT_LIBRARIES_OF=(libfmt-dev libibverbs-dev libinih-dev libnl-3-dev libnl-genl-3-dev
 	libnl-route-3-dev librdmacm-dev libsystemd-dev prometheus-cpp-dev)
 
-host_release() {
-	sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+# root_bootstrap DIRECTORY RELEASE MMDEBSTRAP-OPTION...
+# Makes DIRECTORY/root.tar.
+root_bootstrap() {
+	local dir=$1 release=$2
+	shift 2
+
+	apt_sources "$release" >"$dir/sources.list"
+	{
+		apt-config dump Acquire::http Acquire::https
+		echo 'Acquire::Retries "3";'
+	} >"$dir/apt.conf"
+	mmdebstrap --verbose --variant=apt --aptopt="$dir/apt.conf" --dpkgopt=force-unsafe-io \
+		--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
+		--dpkgopt='path-exclude=/usr/share/man/*' "$@" \
+		"$release" "$dir/root.tar" - <"$dir/sources.list"
 }
 
-root_sources() {
-	local release
-
-	release=$(host_release)
-	# shellcheck disable=SC2016 # apt expands it
-	apt-get "${APT_OPTIONS[@]}" indextargets --format 'deb $(REPO_URI) $(RELEASE) main' \
-		'Origin: Debian' 'Component: main' 'Created-By: Packages' |
-		grep -v backports | sort -u | grep . ||
-		die "this machine has no apt source for Debian $release"
+# root_image DIRECTORY
+# Turns root.tar, and whatever DIRECTORY/tree holds, into root.img and busybox.
+root_image() {
+	cd "$1" || return
+	mkdir -p tree
+	fakeroot sh -ec 'tar -xf root.tar -C tree --exclude="./dev/*"
+		mke2fs -q -t ext4 -O ^metadata_csum -E assume_storage_prezeroed=1 -d tree root.img 6G'
+	cp "$(find tree/bin/ tree/usr/bin/ -name busybox -print -quit)" busybox
+	rm -rf tree root.tar
 }
 
 root_recipe() {
@@ -36,24 +49,12 @@ root_recipe() {
 		mapfile -t -O ${#packages[@]} packages < <(apt_field "$dev" Depends |
 			grep -oP 'lib[^ ,]+(?<!-dev)(?= \(=)')
 	done
-	root_sources >"$dir/sources.list"
-	{
-		apt-config dump Acquire::http Acquire::https
-		echo 'Acquire::Retries "3";'
-	} >"$dir/apt.conf"
-	mmdebstrap --verbose --variant=apt --include="${packages[*]}" --aptopt="$dir/apt.conf" \
-		--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
-		--dpkgopt='path-exclude=/usr/share/man/*' \
-		"$(host_release)" "$dir/root.tar" - <"$dir/sources.list"
-	cd "$dir" || return
+	root_bootstrap "$dir" "$(host_release)" --include="${packages[*]}"
 	# promtool comes in one package with a server that the guests do not need.
 	apt_unpack "$dir/prometheus" prometheus
-	mkdir tree
-	fakeroot sh -ec 'tar -xf root.tar -C tree --exclude="./dev/*"
-		cp prometheus/usr/bin/promtool tree/usr/bin
-		mke2fs -q -t ext4 -O ^metadata_csum -E assume_storage_prezeroed=1 -d tree root.img 6G'
-	cp "$(find tree/bin/ tree/usr/bin/ -name busybox -print -quit)" busybox
-	rm -rf tree root.tar prometheus
+	install -D -t "$dir/tree/usr/bin" "$dir/prometheus/usr/bin/promtool"
+	rm -r "$dir/prometheus"
+	root_image "$dir"
 }
 
 # Prints a directory that holds root.img and a static busybox.
@@ -62,7 +63,7 @@ root_dir() {
 
 	key=$({
 		declare -p ROOT_PACKAGES ROOT_LIBRARIES_OF
-		declare -f root_sources root_recipe
+		declare -f root_bootstrap root_image root_recipe
 	} | digest)
 	cached "root-$(host_release)-$key" "making the guests' root filesystem (once)" root_recipe
 }

@@ -60,6 +60,7 @@ boot_judge() {
 }
 
 # One boot serves as many entries as it survives.
+# shellcheck disable=SC2034 # results_record reads BEGAN
 run_in_guests() {
 	local dir=$RESULTS/boot$NEXT first=$NEXT last=$NEXT limit=0 failures=${#FAILED[@]}
 	local number machine ends event status running=''

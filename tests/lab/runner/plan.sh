@@ -26,6 +26,8 @@ lab_describe() {
 	for name in kernel provider rails memory; do
 		printf -- '--%s %s ' $name "${OPTION[$name]}"
 	done
+	[[ ${OPTION[server-kernel]} == "${OPTION[kernel]}" ]] ||
+		printf -- '--server-kernel %s ' "${OPTION[server-kernel]}"
 	printf '|%s' "${OPTION[client]} ${OPTION[server]}${OPTION[adapter]:+ ${OPTION[adapter]}}"
 }
 

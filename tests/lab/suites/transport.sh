@@ -8,6 +8,11 @@ lab quick --server stock
 lab quick --kernel 6.1
 lab full --kernel 6.1 --client stock
 lab full --kernel 6.1 --server stock
+lab full --kernel 7
+lab full --kernel 7 --client stock
+lab full --kernel 7 --server stock
+lab full --kernel 7 --server-kernel 6.1
+lab full --kernel 6.1 --server-kernel 7
 for provider in rxe siw; do
 	lab full --kernel debug --provider $provider
 	lab full --kernel debug --provider $provider --client stock
@@ -102,16 +107,16 @@ long_symlink() {
 	assert_eq "$(readlink /mnt/from-server)" "$target"
 }
 
-# Linux fails on an NFSv3 ACL of more than a page, over TCP too.
+# Linux fails on either list from about 330 entries, over TCP too.
 large_posix_acl() {
 	local entries
 
-	printf -v entries 'user:%d:r-x\n' {20001..20330}
+	entries=$(printf '%s:r-x\n' {,default:}user:{20001..20300})
 	mkdir /mnt/acl
 	setfacl -M - /mnt/acl <<<"$entries"
-	assert_eq "$(on_server 'getfacl -np /export/acl' | grep '^user:2')" "${entries%$'\n'}"
+	assert_eq "$(on_server 'getfacl -np /export/acl' | grep user:2)" "$entries"
 	on_server 'cp -a /export/acl /export/acl-copy'
-	assert_eq "$(getfacl -np /mnt/acl-copy | grep '^user:2')" "${entries%$'\n'}"
+	assert_eq "$(getfacl -np /mnt/acl-copy | grep user:2)" "$entries"
 }
 
 large_nfs4_acl() {
