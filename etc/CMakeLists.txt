@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
+set(SYSTEMD_UNIT_DIR lib/systemd/system CACHE STRING "Where the unit goes, absolute or under the prefix")
 configure_file(systemd/nfsrdmad.service.in nfsrdmad.service @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/nfsrdmad.service DESTINATION lib/systemd/system)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/nfsrdmad.service DESTINATION ${SYSTEMD_UNIT_DIR})
 
 install(FILES completion/nfsrdmactl.bash RENAME nfsrdmactl
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
