@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+// Diagnoses text: kernel logs, programs' RDMA errors and ibv_devinfo output, in any mixture.
+#pragma once
+
+#include "diagnosis/log/devinfo.h"
+#include "diagnosis/log/judge.h"
+
+namespace nfsrdma {
+
+// Its memory does not grow with the input.
+class Explainer {
+public:
+    Explainer();
+    Explainer(const Explainer&) = delete;
+    Explainer& operator=(const Explainer&) = delete;
+
+    // The input may be cut anywhere. Throws InputError if it is compressed.
+    void feed(std::string_view bytes) { lines_.feed(bytes); }
+
+    Diagnosis finish();
+
+private:
+    LogJudge judge_;
+    DevinfoReader devinfo_;
+    MessageAssembler messages_;
+    LineSplitter lines_;
+};
+
+} // namespace nfsrdma

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diagnosis/host/facts.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/units.h"
+#include "netlink/client.h"
+
+namespace nfsrdma {
+namespace {
+
+struct CounterFile {
+    const char* directory;
+    const char* name;
+    bool is_congestion = false;
+};
+
+// InfiniBand's own, then those of mlx5 and of soft-RoCE.
+constexpr auto counter_files = std::to_array<CounterFile>({
+    {"counters", "symbol_error"},
+    {"counters", "link_error_recovery"},
+    {"counters", "link_downed"},
+    {"counters", "local_link_integrity_errors"},
+    {"counters", "excessive_buffer_overrun_errors"},
+    {"counters", "port_rcv_errors"},
+    {"counters", "port_rcv_remote_physical_errors"},
+    {"counters", "port_rcv_constraint_errors"},
+    {"counters", "port_xmit_constraint_errors"},
+    {"counters", "port_xmit_discards"},
+    {"counters", "port_xmit_wait", true},
+    {"hw_counters", "rx_icrc_encapsulated"},
+    {"hw_counters", "packet_seq_err"},
+    {"hw_counters", "out_of_sequence"},
+    {"hw_counters", "implied_nak_seq_err"},
+    {"hw_counters", "local_ack_timeout_err"},
+    {"hw_counters", "np_ecn_marked_roce_packets", true},
+    {"hw_counters", "np_cnp_sent", true},
+    {"hw_counters", "rp_cnp_handled", true},
+    {"hw_counters", "link_downed"},
+    {"hw_counters", "out_of_seq_request"},
+    {"hw_counters", "rcvd_seq_err"},
+    {"hw_counters", "retry_exceeded_err"},
+});
+
+// One source that fails must not hide what the others show.
+template <typename Work>
+void attempt(HostFacts& facts, const Work& work) {
+    try {
+        work();
+    } catch (const Error& error) {
+        facts.unreadable.emplace_back(error.what());
+    }
+}
+
+void ask_modules(HostFacts& facts) {
+    if (std::optional<netlink::Client> client = netlink::Client::try_open()) {
+        facts.snapshot.connections = client->connections();
+        facts.snapshot.listeners = client->listeners();
+        facts.history = client->history();
+        facts.policy = client->policy();
+    }
+}
+
+} // namespace
+
+std::vector<PortCounter> read_port_counters(const std::string& root) {
+    std::vector<PortCounter> counters;
+    const std::string devices = root + "/sys/class/infiniband";
+    for (const std::string& device : list_directory(devices)) {
+        const std::string ports = fmt::format("{}/{}/ports", devices, device);
+        for (const std::string& port : list_directory(ports)) {
+            for (const CounterFile& file : counter_files) {
+                const std::string path =
+                    fmt::format("{}/{}/{}/{}", ports, port, file.directory, file.name);
+                if (const std::optional<uint64_t> value =
+                        parse_count(read_attribute(path).value_or(""))) {
+                    counters.push_back({device, port, file.name, *value, file.is_congestion});
+                }
+            }
+        }
+    }
+    return counters;
+}
+
+HostFacts read_host_files(const std::string& root) {
+    HostFacts facts{.modules = read_transport_modules(root), .policy = builtin_rules()};
+    attempt(facts, [&] { facts.counters_before = read_port_counters(root); });
+    attempt(facts, [&] { facts.installation = read_installation(facts.modules, root); });
+    attempt(facts, [&] { facts.stock_sysctls = read_stock_sysctls(root); });
+    attempt(facts, [&] { facts.wanted_mounts = read_wanted_mounts(root); });
+    attempt(facts, [&] { facts.nfsd = read_nfsd_facts(root); });
+    facts.snapshot.mounts = read_nfs_mounts(root);
+    return facts;
+}
+
+HostFacts gather_host_facts() {
+    HostFacts facts = read_host_files();
+    facts.network = {query_adapters(), read_interface_addresses()};
+    attempt(facts, [&] { ask_modules(facts); });
+    facts.now_ns =
+        std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+    return facts;
+}
+
+} // namespace nfsrdma

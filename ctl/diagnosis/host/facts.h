@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+// What doctor knows about this machine. Nothing here judges, and nothing changes the machine.
+#pragma once
+
+#include <map>
+
+#include "diagnosis/probes.h"
+#include "host/modules.h"
+#include "model/snapshot.h"
+#include "policy/rule.h"
+
+namespace nfsrdma {
+
+struct InstalledModule {
+    std::string path;
+    std::string version; // both are empty if they were not read
+    std::string srcversion;
+};
+
+struct Installation {
+    std::string kernel_release;
+    std::map<std::string, InstalledModule> modules; // ours and rpcrdma, for that kernel
+    bool redirects_autoload = false;                // modprobe.d sends rpcrdma's names to nfsrdma
+    std::optional<std::vector<std::string>> kernel_log; // on refused modules; absent if unreadable
+};
+
+struct Sysctl {
+    std::string origin; // FILE:LINE
+    std::string name;   // with dots
+    std::string value;
+};
+
+// An entry of utab, fstab or a mount unit that asks for RDMA.
+struct WantedMount {
+    std::string origin;
+    std::string mount_point;
+    uint16_t port = 0;
+};
+
+struct NfsdFacts {
+    std::optional<uint16_t> configured_port; // absent if nfs.conf does not ask for RDMA
+    std::string origin;
+    bool running = false;
+    std::vector<uint16_t> rdma_ports;
+};
+
+struct PortCounter {
+    std::string device;
+    std::string port;
+    std::string name;
+    uint64_t value = 0;
+    bool is_congestion = false; // which a busy, healthy fabric has too
+};
+
+struct HostFacts {
+    TransportModules modules;
+    Installation installation;
+    std::vector<Sysctl> stock_sysctls;
+    std::vector<WantedMount> wanted_mounts;
+    NfsdFacts nfsd;
+    LocalNetwork network;
+
+    Snapshot snapshot;
+    std::vector<Event> history;
+    std::vector<Rule> policy;
+    uint64_t now_ns = 0;
+
+    std::vector<PortCounter> counters_before;
+    std::vector<PortCounter> counters_after;
+    double counter_seconds = 0;
+
+    std::vector<std::string> unreadable; // what could not be gathered, and why
+};
+
+// `root` is put before every path, for tests on a fixture tree.
+Installation read_installation(const TransportModules& loaded, const std::string& root = "");
+std::vector<Sysctl> read_stock_sysctls(const std::string& root = "");
+std::vector<WantedMount> read_wanted_mounts(const std::string& root = "");
+NfsdFacts read_nfsd_facts(const std::string& root = "");
+std::vector<PortCounter> read_port_counters(const std::string& root = "");
+
+// The facts that are in files.
+HostFacts read_host_files(const std::string& root = "");
+
+// Those, and what verbs and netlink say. The second reading of the counters is the caller's.
+HostFacts gather_host_facts();
+
+} // namespace nfsrdma

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+// What the modules say of their connections, past and present, and of their policy.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "diagnosis/host/judge.h"
+#include "report/event.h"
+
+namespace nfsrdma {
+namespace {
+
+Finding reported(unsigned cause, Severity severity, const Address& peer, const std::string& device,
+                 const std::string& remark) {
+    return {.cause = static_cast<nfsrdma_cause>(std::min<unsigned>(cause, NFSRDMA_CAUSE_COUNT)),
+            .severity = severity,
+            .summary = about(peer.to_string(), device, cause_meaning(cause) + remark),
+            .peer = peer.to_string(),
+            .device = device,
+            .hearsay = true};
+}
+
+// A probe has its own settings, so it can only disprove what does not depend on them.
+bool probe_can_disprove(unsigned cause) {
+    return cause == NFSRDMA_CAUSE_NO_LISTENER || cause == NFSRDMA_CAUSE_RDMA_BLOCKED ||
+           cause == NFSRDMA_CAUSE_NO_RDMA_ROUTE || cause == NFSRDMA_CAUSE_PORT_DOWN ||
+           cause == NFSRDMA_CAUSE_PEER_SILENT || cause == NFSRDMA_CAUSE_MEMORY_LIMIT;
+}
+
+bool has_recovered(const Event& event, const HostFacts& facts,
+                   const std::vector<ProbeResult>& probes) {
+    const auto& connections = facts.snapshot.connections;
+    const auto is_up = [&](const Connection& connection) {
+        return connection.is_connected() && connection.role == event.role &&
+               connection.peer.address == event.peer->address;
+    };
+    const auto got_through = [&](const ProbeResult& probe) {
+        return probe.target.remote == event.peer->address && probe.inline_send != 0;
+    };
+    return event.type == NFSRDMA_EVENT_CONNECT_FAILED &&
+           (std::any_of(connections.begin(), connections.end(), is_up) ||
+            (event.role == NFSRDMA_ROLE_CLIENT && probe_can_disprove(event.error->cause) &&
+             std::any_of(probes.begin(), probes.end(), got_through)));
+}
+
+void judge_history(const HostFacts& facts, const std::vector<ProbeResult>& probes, Tally& tally,
+                   Diagnosis& diagnosis) {
+    std::map<std::string, uint64_t> endings;
+    for (const Event& event : facts.history) {
+        if (!event.error || !event.peer) {
+            continue;
+        }
+        endings[nfsrdma_cause_name(event.error->cause)] += event.count;
+        if (!event.error->is_fault()) {
+            continue;
+        }
+        const char* excuse = "";
+        if (event.time_ns + recent_ns < facts.now_ns) {
+            excuse = ", but not in the last 10 minutes";
+        } else if (has_recovered(event, facts, probes)) {
+            excuse = ", but connecting works now";
+        }
+        Finding finding =
+            reported(event.error->cause, *excuse == '\0' ? Severity::warning : Severity::info,
+                     event.peer->address, event.device, excuse);
+        finding.evidence = {format_local_time(event.time_ns) + " " + describe_event(event)};
+        finding.count = event.count;
+        tally.add(finding);
+    }
+    std::vector<std::string> counts;
+    counts.reserve(endings.size());
+    for (const auto& [name, count] : endings) {
+        counts.push_back(fmt::format("{} {}", count, name));
+    }
+    if (facts.modules.core) {
+        diagnosis.checks.push_back(
+            {"history", counts.empty() ? "no connection has ended" : join(counts, ", ")});
+    }
+}
+
+void judge_outages(const HostFacts& facts, Tally& tally) {
+    for (const Connection& connection : facts.snapshot.connections) {
+        const std::optional<Ending>& error = connection.last_error;
+        if (connection.state == NFSRDMA_STATE_CONNECTING && error && error->is_fault()) {
+            Finding finding = reported(error->cause, Severity::error, connection.peer.address,
+                                       connection.device, "");
+            finding.evidence = {fmt::format("connection {} is still trying to connect, after {}",
+                                            connection.id, describe_ending(*error))};
+            finding.count = tally.find(finding.cause, finding.peer) != nullptr ? 0 : 1;
+            tally.add(finding);
+        }
+    }
+}
+
+void judge_paths(const HostFacts& facts, Tally& tally, Diagnosis& diagnosis) {
+    const std::vector<Connection>& connections = facts.snapshot.connections;
+    for (const PathLoad& load : collect_alternative_paths(connections)) {
+        const Path& path = load.path;
+        const bool is_out = path.state == NFSRDMA_PATH_DOWN || path.state == NFSRDMA_PATH_SKIPPED;
+        uint64_t in_flight = 0;
+        for (const Connection& connection : connections) {
+            const auto& ids = load.connection_ids;
+            in_flight +=
+                std::count(ids.begin(), ids.end(), connection.id) != 0 ? connection.in_flight : 0;
+        }
+        const std::string name =
+            fmt::format("{} from {} (server {})", path.remote.address.to_string(), local_name(path),
+                        load.target.address.to_string());
+        const std::string why = is_out ? fmt::format(" ({})", nfsrdma_cause_name(path.cause)) : "";
+        diagnosis.checks.push_back(
+            {"path", fmt::format("{}: {}{}; connections {}, RPCs in flight {}", name,
+                                 path_state_name(path.state), why, path.connections, in_flight)});
+        if (is_out && nfsrdma_cause_is_fault(path.cause)) {
+            Finding finding = reported(path.cause, Severity::warning, path.remote.address, "", "");
+            finding.evidence = {
+                fmt::format("the path to {} is {}", name, path_state_name(path.state))};
+            finding.count = tally.find(finding.cause, finding.peer) != nullptr ? 0 : 1;
+            tally.add(finding);
+        }
+    }
+}
+
+void judge_exposure(const HostFacts& facts, Diagnosis& diagnosis) {
+    Finding exposed{.cause = NFSRDMA_CAUSE_UNSAFE_MEMREG,
+                    .severity = Severity::warning,
+                    .summary = "memreg=physical opens all of this machine's memory to the server"};
+    Finding refused{.cause = NFSRDMA_CAUSE_UNSAFE_MEMREG,
+                    .summary =
+                        "memreg=physical is set without allow-unsafe, so connections are refused"};
+    for (const Connection& connection : facts.snapshot.connections) {
+        if (connection.is_client() && connection.is_connected() &&
+            connection.memreg == NFSRDMA_MEMREG_PHYSICAL) {
+            add_evidence(exposed, fmt::format("connection {} to {} uses the global key",
+                                              connection.id, connection.peer.to_string()));
+        }
+    }
+    for (const Rule& rule : facts.policy) {
+        if (rule.scope.role != NFSRDMA_ROLE_CLIENT ||
+            !(rule.settings.contains(NFSRDMA_KEY_MEMREG) ||
+              rule.settings.contains(NFSRDMA_KEY_ALLOW_UNSAFE))) {
+            continue;
+        }
+        auto settings = resolve_policy(facts.policy, rule.scope);
+        if (settings[NFSRDMA_KEY_MEMREG].value.number == NFSRDMA_MEMREG_PHYSICAL) {
+            add_evidence(settings[NFSRDMA_KEY_ALLOW_UNSAFE].value.number != 0 ? exposed : refused,
+                         "it is in force for " + rule.scope.to_string());
+        }
+    }
+    for (const Finding& finding : {refused, exposed}) {
+        if (!finding.evidence.empty()) {
+            diagnosis.findings.push_back(finding);
+        }
+    }
+}
+
+} // namespace
+
+void judge_connections(const HostFacts& facts, const std::vector<ProbeResult>& probes,
+                       Diagnosis& diagnosis) {
+    Tally tally;
+    judge_history(facts, probes, tally, diagnosis);
+    judge_outages(facts, tally);
+    judge_paths(facts, tally, diagnosis);
+    for (Finding& finding : tally.take()) {
+        diagnosis.findings.push_back(std::move(finding));
+    }
+    judge_exposure(facts, diagnosis);
+}
+
+} // namespace nfsrdma

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+// Picking words and numbers out of a line of a log.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace nfsrdma::scan {
+
+inline bool is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+inline bool is_word(char letter) {
+    return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
+           (letter >= 'A' && letter <= 'Z');
+}
+
+inline bool has(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+// What follows the first `marker` that starts a word, without the separators " :=,(" before it.
+std::optional<std::string_view> after(std::string_view text, std::string_view marker);
+
+// The letters, digits and any of `also` that `text` starts with.
+std::string_view word(std::string_view text, std::string_view also = "");
+
+// The whole word that `text` starts with, as a number: in `base`, or hexadecimal after 0x.
+std::optional<int32_t> number(std::string_view text, int base = 10);
+std::optional<int32_t> number_after(std::string_view text, std::string_view marker, int base = 10);
+
+} // namespace nfsrdma::scan

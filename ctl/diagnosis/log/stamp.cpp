@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "diagnosis/log/stamp.h"
+
+#include <charconv>
+
+#include "diagnosis/log/scan.h"
+
+namespace nfsrdma {
+namespace {
+
+using scan::is_digit;
+
+// A stamp starts within this many bytes, after a file name, a date or a host.
+constexpr size_t reach = 96;
+constexpr double day = 86400;
+constexpr std::string_view digits = "0123456789";
+
+size_t count_digits(std::string_view text) {
+    return std::min(text.find_first_not_of(digits), text.size());
+}
+
+// Whether `text` starts like `shape`, in which 9 stands for any digit.
+bool has_shape(std::string_view text, std::string_view shape) {
+    for (size_t i = 0; i < shape.size(); i++) {
+        if (i >= text.size() || (shape[i] == '9' ? !is_digit(text[i]) : text[i] != shape[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Takes digits, and a fraction after a point or a comma, from the front of `text`.
+double take_decimal(std::string_view& text) {
+    size_t length = count_digits(text);
+    std::string decimal(text.substr(0, length));
+    if (has_shape(text.substr(length), ".9") || has_shape(text.substr(length), ",9")) {
+        const size_t fraction = count_digits(text.substr(length + 1));
+        decimal.append(".").append(text.substr(length + 1, fraction));
+        length += 1 + fraction;
+    }
+    text.remove_prefix(length);
+    double value = 0;
+    std::from_chars(decimal.data(), decimal.data() + decimal.size(), value);
+    return value;
+}
+
+// [ 5120.104377], [ 5120.104377 <    0.000413>], or the relative [  +0.000413].
+void read_bracket(std::string_view text, Stamp& stamp) {
+    text.remove_prefix(std::min(text.find_first_not_of("[< "), text.size()));
+    const bool relative = text.starts_with('+');
+    text.remove_prefix(relative ? 1 : 0);
+    if (count_digits(text) == 0 || !has_shape(text.substr(count_digits(text)), ".999")) {
+        return;
+    }
+    const double seconds = take_decimal(text);
+    if (text.starts_with(']') || text.starts_with(" <")) {
+        stamp.uptime = relative ? std::nullopt : std::optional(seconds);
+    } else if (!text.starts_with(">]")) {
+        return;
+    }
+    stamp.present = true;
+}
+
+// 14:02:07 or 2:02:07.123 PM, but no part of an IPv6 or MAC address.
+void read_clock(std::string_view line, size_t at, Stamp& stamp) {
+    std::string_view text = line.substr(at);
+    if (at > 0 && line[at - 1] != 'T' && (scan::is_word(line[at - 1]) || line[at - 1] == ':')) {
+        return;
+    }
+    if (has_shape(text, "99:99]")) {
+        stamp.present = true;
+    }
+    const size_t length = count_digits(text) + 6;
+    if (length > 8 || !has_shape(text.substr(length - 6), ":99:99") ||
+        has_shape(text.substr(length), "9") ||
+        (text.size() > length + 1 && text[length] == ':' && scan::is_word(text[length + 1]))) {
+        return;
+    }
+    double seconds = 0;
+    for (int field = 0; field < 3; field++) {
+        text.remove_prefix(field == 0 ? 0 : 1);
+        seconds = seconds * 60 + take_decimal(text);
+    }
+    stamp.whole_seconds = text.size() == line.size() - at - length;
+    if (text.starts_with(" AM") || text.starts_with(" PM")) {
+        seconds += (text[1] == 'P' ? day / 2 : 0) - (seconds >= day / 2 ? day / 2 : 0);
+    }
+    stamp.time_of_day = seconds;
+    // grep -n puts a number in front, which is no part of the date.
+    const size_t colon = line.substr(0, at).rfind(':');
+    const size_t start = colon == std::string_view::npos ? 0 : colon + 1;
+    stamp.date = line.substr(start, at - start);
+    stamp.present = true;
+}
+
+// 6,1234,5120104377,-;text from /dev/kmsg, or 1680769811.204 from journalctl -o short-unix.
+void read_leading_count(std::string_view line, Stamp& stamp) {
+    if (has_shape(line, "9999999999.9") || has_shape(line, "9999999999 ")) {
+        stamp.uptime = take_decimal(line);
+        stamp.present = true;
+        return;
+    }
+    for (int field = 0; field < 2; field++) {
+        const size_t length = count_digits(line);
+        if (length == 0 || !has_shape(line.substr(length), ",9")) {
+            return;
+        }
+        line.remove_prefix(length + 1);
+    }
+    std::string_view microseconds = line.substr(0, count_digits(line));
+    if (scan::has(line.substr(microseconds.size(), 32), ";")) {
+        stamp.uptime = take_decimal(microseconds) / 1e6;
+        stamp.present = true;
+    }
+}
+
+// The word before "kernel:", or the "node07: " that pdsh and clush put before a stamp.
+std::string_view read_host(std::string_view line) {
+    const size_t tag = line.substr(0, reach).find(" kernel:");
+    if (tag != std::string_view::npos) {
+        const std::string_view host =
+            line.substr(0, tag).substr(line.substr(0, tag).rfind(' ') + 1);
+        return scan::has(host, ":") || scan::has(host, "]") ? "" : host;
+    }
+    const std::string_view first = scan::word(line.substr(0, reach), ".-");
+    return line.substr(first.size()).starts_with(": [") && !is_digit(line.front()) ? first : "";
+}
+
+} // namespace
+
+Stamp read_stamp(std::string_view line) {
+    Stamp stamp;
+    read_leading_count(line, stamp);
+    for (size_t at = 0; at < std::min(line.size(), reach) && !stamp.uptime; at++) {
+        if (line[at] == '[') {
+            read_bracket(line.substr(at), stamp);
+        } else if (is_digit(line[at]) && !stamp.time_of_day) {
+            read_clock(line, at, stamp);
+        }
+    }
+    stamp.host = read_host(line);
+    return stamp;
+}
+
+std::optional<double> seconds_between(const Stamp& earlier, const Stamp& later) {
+    double seconds = -1;
+    if (earlier.uptime && later.uptime) {
+        seconds = *later.uptime - *earlier.uptime;
+    } else if (earlier.time_of_day && later.time_of_day) {
+        // Dates are not read, so a change of date counts as one day.
+        seconds =
+            *later.time_of_day - *earlier.time_of_day + (earlier.date == later.date ? 0 : day);
+    }
+    return seconds >= 0 ? std::optional(seconds) : std::nullopt;
+}
+
+} // namespace nfsrdma
