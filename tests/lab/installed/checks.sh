@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Runs in the client of suites/packages.sh, after lib/assert.sh and lib/nfs.sh,
+# with a function's name and the version as arguments.
+set -eu -o pipefail
+
+VERSION=$2
+export LAB_CLIENT=nfsrdma
+
+in_both() {
+	eval "$1"
+	on_server "$1"
+}
+
+# Leaves both machines with no transport module loaded.
+unload_transports() {
+	nfs_umount
+	in_both 'systemctl stop nfsrdmad nfs-server'
+	on_server 'rpc.nfsd 0'
+	# shellcheck disable=SC2016 # each guest expands it
+	in_both 'for module in nfsrdma_{client,server,core} rpcrdma; do
+			while [[ -d /sys/module/$module ]] && ! rmmod $module; do sleep 1; done
+		done'
+}
+
+# assert_autoloads CLIENT-MODULE SERVER-MODULE
+assert_autoloads() {
+	local loaded="lsmod | grep -oE '^(nfsrdma_(client|server)|rpcrdma)'"
+
+	on_server 'systemctl start nfs-mountd && exportfs -r && rpc.nfsd --rdma=2050'
+	mount -o rdma,port=2050,vers=3,nolock "$SERVER:/export" /mnt
+	assert_eq "$(eval "$loaded")" "$1" "the client's transport"
+	assert_eq "$(on_server "$loaded")" "$2" "the server's transport"
+	write_and_verify 4
+}
+
+after_boot() {
+	[[ -z $(ls /src) ]] || fail "the guest has a checkout"
+	in_both 'systemctl is-active rdma-load-modules@rdma nfsrdmad'
+	assert_eq "$(</sys/module/nfsrdma_client/version)" "$VERSION"
+	assert_match "$(nfsrdmactl --version)" "$VERSION"
+	on_server 'test -d /sys/module/nfsrdma_server -a ! -d /sys/module/rpcrdma'
+	write_and_verify 4
+	assert_eq "$(nfsrdmactl status --json | jq -c '[.connections[] |
+		select(.role == "client" and .state == "connected") | .credits]')" '[24]' "the tuned credits"
+
+	unload_transports
+	assert_autoloads nfsrdma_client nfsrdma_server
+
+	# The shutdown has a mount with unwritten data to deal with.
+	nfs_umount
+	systemctl start nfsrdmad mnt.mount
+	make_data /mnt/unwritten 4
+	echo checks passed >/dev/kmsg
+}
+
+stock_returns() {
+	LAB_CLIENT=stock
+
+	# A kernel that DKMS has not built for: modprobe.d names absent modules.
+	unload_transports
+	in_both "dkms remove nfsrdma/$VERSION -k $(uname -r) && test -e /lib/modprobe.d/nfsrdma.conf"
+	assert_autoloads rpcrdma rpcrdma
+
+	in_both 'dpkg --purge nfsrdma-dkms'
+	assert_eq "$(dkms status; find /lib/modules /lib/modprobe.d /usr/src -name 'nfsrdma*')" '' \
+		"what the package left"
+	unload_transports
+	assert_autoloads rpcrdma rpcrdma
+}
+
+"$1"

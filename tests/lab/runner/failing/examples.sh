@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Scenarios that the runner must count as failed; suites/lab.sh checks that it does.
+
+lab quick --client stock --server stock
+scenario fails-midway fails_midway
+scenario kernel-warns server sh -c 'echo "WARNING: an example" >/dev/kmsg'
+scenario --then false fails-on-the-host true
+scenario runs-on-tcp runs_on_tcp
+scenario passes true
+scenario --timeout 20 hangs sleep infinity
+scenario passes-after-a-reboot true
+
+fails_midway() {
+	server false
+	true
+}
+
+runs_on_tcp() {
+	mount -o tcp,vers=3 "$SERVER:/export" /mnt
+	write_and_verify 1
+}

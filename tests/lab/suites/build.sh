@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The source builds for each supported target, and installs and uninstalls.
+
+lab quick host
+scenario vendor-stack-is-found vendor_stack
+scenario missing-headers-are-named missing_headers
+
+lab full host
+for kernel in 6.1 6.12 7; do
+	scenario --timeout 1800 "no-warning-on-$kernel" builds_without_warning $kernel x86-64
+done
+scenario --timeout 1800 no-warning-on-arm64-16k builds_without_warning arm64 AArch64
+scenario --timeout 1800 vendor-stack-is-used builds_against_vendor_stack
+scenario --timeout 3600 programs-on-debian-13 programs_on trixie
+scenario --timeout 3600 install-from-a-clone install_from_clone
+
+# host_library FUNCTION [ARGUMENT...]
+host_library() {
+	bash -c '. scripts/lib/lab.sh; "$@"' lab "$@"
+}
+
+# make_vendor_tree DIRECTORY
+make_vendor_tree() {
+	mkdir -p "$1/include/rdma"
+	touch "$1/Module.symvers" "$1/include/rdma/ib_verbs.h"
+}
+
+vendor_stack() {
+	local base=$SCRATCH/usr/src/ofa_kernel
+
+	assert_eq "$(scripts/vendor-stack 6.1.0-1 "$SCRATCH")" ''
+	make_vendor_tree "$base/$(uname -m)/6.1.0-1"
+	make_vendor_tree "$base/6.1.0-2"
+	make_vendor_tree "$base/default"
+	echo KVERSION=6.1.0-3 >"$base/default/configure.mk.kernel"
+	mkdir "$base/6.1.0-4"
+	assert_eq "$(scripts/vendor-stack 6.1.0-1 "$SCRATCH")" "$base/$(uname -m)/6.1.0-1"
+	assert_eq "$(scripts/vendor-stack 6.1.0-2 "$SCRATCH")" "$base/6.1.0-2"
+	assert_eq "$(scripts/vendor-stack 6.1.0-3 "$SCRATCH")" "$base/default"
+	assert_eq "$(scripts/vendor-stack 6.1.0-4 "$SCRATCH")" '' "the stack of a kernel that has none"
+}
+
+missing_headers() {
+	assert_match "$(assert_fails make modules KDIR="$SCRATCH" 2>&1)" 'has no kernel headers'
+}
+
+# builds_without_warning KERNEL MACHINE
+builds_without_warning() {
+	local kernel module cross=()
+
+	kernel=$(host_library kernel_dir "$1")
+	[[ $1 != arm64 ]] || cross=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
+	make modules KDIR="$kernel/headers" W=1 KCFLAGS=-Werror "${cross[@]}" 2>&1 | tee "$SCRATCH/log"
+	assert_no_match "$(<"$SCRATCH/log")" 'WARNING|warning:'
+	for module in build/kernel/nfsrdma_{core,client,server}.ko; do
+		assert_match "$(readelf -h "$module")" "Machine:.*(${2^^}|$2)"
+		assert_eq "$(/sbin/modinfo -F version "$module")" "$(<VERSION)"
+	done
+}
+
+# The stand-in stack is the kernel's own, with a marked header and one symbol
+# version changed.
+builds_against_vendor_stack() {
+	local kernel vendor=$SCRATCH/vendor
+
+	kernel=$(host_library kernel_dir 6.12)
+	make_vendor_tree "$vendor"
+	printf '%s\n' '#pragma message "the vendor header"' '#include_next <rdma/ib_verbs.h>' \
+		>"$vendor/include/rdma/ib_verbs.h"
+	grep -P '\tdrivers/infiniband/core/' "$kernel/headers/Module.symvers" |
+		sed -E 's/^0x[0-9a-f]+(\trdma_resolve_addr\t)/0x12345678\1/' >"$vendor/Module.symvers"
+	make modules KDIR="$kernel/headers" OFA_DIR="$vendor" 2>&1 | tee "$SCRATCH/log"
+	assert_match "$(<"$SCRATCH/log")" 'the vendor header'
+	assert_match "$(/sbin/modprobe --dump-modversions build/kernel/nfsrdma_client.ko)" \
+		'^0x12345678\s+rdma_resolve_addr$'
+}
+
+programs_on() {
+	host_library in_release "$1" sh -ec "cmake -S . -B build/$1 -G Ninja
+		cmake --build build/$1 -j $(nproc) --target programs unit-tests
+		build/$1/tests/unit/unit-tests"
+}
+
+install_from_clone() {
+	local kernel root=$SCRATCH/root version file
+
+	kernel=$(host_library kernel_dir 6.12)
+	git clone "file://$PWD" "$SCRATCH/clone"
+	cd "$SCRATCH/clone" || return
+	version=$(<VERSION)
+
+	make install DESTDIR="$root" PREFIX=/opt/n KDIR="$kernel/headers"
+	make install DESTDIR="$root" PREFIX=/opt/n
+	for file in "lib/modules/$(<"$kernel/release")"/updates/nfsrdma_{core,client,server}.ko \
+		"usr/src/nfsrdma-$version"/{dkms.conf,kernel/Kbuild} etc/modprobe.d/nfsrdma.conf \
+		opt/n/share/man/man8/nfsrdmactl.8; do
+		[[ -s $root/$file ]] || fail "$file was not installed"
+	done
+	assert_match "$("$root/opt/n/sbin/nfsrdmactl" --version)" "$version"
+
+	make uninstall DESTDIR="$root" PREFIX=/opt/n
+	assert_eq "$(find "$root" ! -type d)" '' "the list of files left"
+}

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The lab and the runner notice what goes wrong.
+
+lab quick host
+scenario bad-options bad_options
+
+lab full host
+scenario --timeout 900 script-status script_status
+scenario --timeout 900 kernel-panic lab_fails "on_server 'echo c >/proc/sysrq-trigger'" 'Kernel panic'
+scenario --timeout 900 time-limit lab_fails 'sleep infinity' 'time limit' --timeout 5
+scenario --timeout 1200 runner-counts-failures runner_counts_failures
+
+STOCK=(--client stock --server stock)
+
+bad_options() {
+	local options
+
+	for options in '--kernel 5' '--rails 3' '--provider siw' '--colour red' '--timeout x' \
+		'--icount --client stock'; do
+		# shellcheck disable=SC2086 # several words
+		assert_status 2 scripts/lab run $options /dev/null
+	done
+	assert_status 2 scripts/lab run "$SCRATCH/absent"
+	assert_status 2 tests/lab/run no-such-suite
+}
+
+# lab_run SCRIPT-TEXT [OPTION...]
+lab_run() {
+	LAB_PROGRAMS=no scripts/lab run "${STOCK[@]}" --keep "$SCRATCH/run" "${@:2}" <(echo "$1") \
+		>"$SCRATCH/out" 2>"$SCRATCH/err"
+}
+
+script_status() {
+	assert_status 7 lab_run 'ip link set eth0 down; on_server "uname -n; echo oh >&2; exit 7"'
+	assert_eq "$(<"$SCRATCH/out")" server
+	assert_match "$(<"$SCRATCH/err")" '^oh$'
+}
+
+# lab_fails SCRIPT-TEXT MESSAGE [OPTION...]
+lab_fails() {
+	assert_status 1 lab_run "$1" "${@:3}"
+	assert_match "$(<"$SCRATCH/err")" "$2"
+	assert_eq "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$SCRATCH/run/*" 2>/dev/null)" '' \
+		"the list of guests still running"
+}
+
+runner_counts_failures() {
+	local output
+
+	output=$(LAB_PROGRAMS=no LAB_SUITES=$PWD/tests/lab/runner/failing assert_status 1 tests/lab/run)
+	defer rm -r "$(sed -n 's/^The logs and consoles are in \(.*\)\. These.*/\1/p' <<<"$output")"
+	assert_match "$output" ' ok +examples/passes '
+	assert_match "$output" ' ok +examples/passes-after-a-reboot '
+	assert_eq "${output##*$'\n'}" '2 passed, 5 failed'
+}
