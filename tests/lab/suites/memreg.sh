@@ -64,20 +64,16 @@ moved_by_physical() {
 	assert_match "$(kernel_log)" '^nfsrdma: .*unsafe-memreg'
 }
 
-# refused_as CAUSE
-refused_as() {
-	assert_fails nfs_mount 3 retry=0
-	assert_match "$(kernel_log)" "^nfsrdma: .*: $1: "
-}
-
 unsafe_needs_permission() {
-	load_with memreg=physical
-	refused_as unsafe-memreg
+	lab-transport none
+	assert_fails modprobe nfsrdma_core memreg=physical
+	assert_match "$(kernel_log)" 'needs allow_unsafe=yes'
 }
 
 frwr_is_missing() {
 	load_with memreg=frwr
-	refused_as no-frwr
+	assert_fails nfs_mount 3 retry=0
+	assert_match "$(kernel_log)" '^nfsrdma: .*: no-frwr: '
 }
 
 removed_modes() {

@@ -6,11 +6,12 @@
 lab quick
 lab full --kernel 6.1
 lab full --kernel debug
+# First, while the log's rate limit is far off.
+scenario named-endings named_endings
 scenario --timeout 400 calls beside_neighbour calls
 scenario --timeout 400 replies beside_neighbour replies
 scenario --timeout 400 connections beside_neighbour connections
 scenario --timeout 400 malformed beside_neighbour malformed
-scenario --reload named-endings named_endings
 scenario deferred-read slow_mountd deferred-read
 scenario --full dropped-write slow_mountd dropped-write
 scenario --full --timeout 900 abuse beside_neighbour abuse

@@ -52,13 +52,13 @@ list_directory() {
 	find "/mnt/$1" -mindepth 1 -printf '%f\n' | sort | cmp - <(seq -f %0100g 60)
 }
 
-# Only RDMA_ERROR may reach the application, and wrong data never does.
+# RDMA_ERROR and a reply that lacks its data fail the call. Wrong data never gets through.
 suffer() {
 	peer_tell forget
 	peer_tell fault "$1"
 	case $1 in
 	reply-overclaimed | reply-length-wraps | reply-chunk-*) list_directory "$1" ;;
-	err-*) assert_match "$(read_file 2>&1 || :)" 'Input/output error' ;;
+	err-* | write-underclaimed | write-list-missing) assert_match "$(read_file 2>&1 || :)" 'Input/output error' ;;
 	*) read_file && cmp /tmp/back /tmp/source ;;
 	esac || fail "wrong data or an error after the fault $1"
 	assert_eq "$(peer_saw faults)" 1 "the number of times that $1 was committed"
