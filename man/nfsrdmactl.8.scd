@@ -74,16 +74,24 @@ Every command but *top* takes *--json*. *--help* and *--version* do the usual.
 	and the credits and queue depths that it would get. It needs no module.
 
 *doctor* [_host_]
-	Checks this machine, then probes _host_ or the servers of the current mounts.
-	Prints the root cause first, with its evidence and fix. Changes nothing.
+	Checks this machine: the loaded transport and its version, leftover rpcrdma
+	sysctls, adapters, ports and their error counters, nfsd's listeners, mounts that
+	asked for RDMA and run on TCP, unsafe modes, paths, and connections that ended.
+	It then probes _host_, or else the servers of the current mounts and of those
+	that failed in the last 10 minutes. The root cause comes first, with its
+	evidence, its fix and its consequences. It changes nothing, works with any
+	transport or none, and says what it could not check without root.
 
 *probe* _host_ [*--port* _n_]
-	Speaks RPC-over-RDMA to any server, with no module or mount, and names the
-	first step that fails. It tries ports 2050 and 20049 unless told.
+	Speaks RPC-over-RDMA to any NFS server along each of its paths, with no module
+	or mount. It resolves the route, connects (to port _n_, or to 2050 and 20049),
+	sends calls of rising size and a long call, measures latency, and stops at the
+	first step that fails. It cannot test large packets from server to client.
 
 *explain* [_file_|*-*]
-	Decodes a kernel log, an application's RDMA errors or the output of
-	*ibv_devinfo -v*, also from another machine.
+	Decodes a kernel log, a program's RDMA errors or the output of *ibv_devinfo -v*,
+	from any machine and however it was quoted or wrapped. It needs neither root nor
+	an adapter.
 
 *activate*, *deactivate*
 	Swap the kernel's own rpcrdma module for nfsrdma, or back, until the next boot.

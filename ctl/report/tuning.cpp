@@ -73,7 +73,7 @@ std::string render_outcome(const TuningReport& report) {
                             join(key_names(keys), ", "));
     }
     if (!ids_by_pending_keys.empty()) {
-        text += "# 'nfsrdmactl tune --now' drains and reconnects.\n";
+        text += "# 'nfsrdmactl tune --now' reconnects, if every mount can go on.\n";
     }
     return text;
 }
