@@ -19,6 +19,9 @@ NFSRDMA_BEGIN_DECLS
 #define NFSRDMA_HEADER_MAX 4096
 #define NFSRDMA_CREDITS_OFFSET 8
 
+/* The one valid message that is shorter still. */
+#define NFSRDMA_ERR_CHUNK_SIZE 20
+
 /* Bytes on the wire: a segment, a Read list entry, the start of a Write chunk. */
 #define NFSRDMA_SEGMENT_SIZE 16
 #define NFSRDMA_READ_ENTRY_SIZE 24
@@ -96,7 +99,8 @@ enum nfsrdma_verdict nfsrdma_header_decode(struct nfsrdma_header *header,
 					   const void *message, __u32 length);
 const char *nfsrdma_verdict_text(enum nfsrdma_verdict verdict);
 
-static inline bool nfsrdma_header_has_chunks(const struct nfsrdma_header *header)
+static inline bool
+nfsrdma_header_has_chunks(const struct nfsrdma_header *header)
 {
 	return header->read_count || header->write_count || header->has_reply;
 }

@@ -173,7 +173,8 @@ enum {
 };
 
 enum {
-	NFSRDMA_A_POLICY_RULE = 1, /* nest RULE, repeated; one left empty goes */
+	NFSRDMA_A_POLICY_RULE =
+		1, /* nest RULE, repeated; one left empty goes */
 	NFSRDMA_A_POLICY_REPLACE, /* flag: start from no rules */
 	NFSRDMA_A_POLICY_NOW, /* flag: reconnect what has changes pending, or refuse */
 };

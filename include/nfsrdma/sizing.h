@@ -69,6 +69,7 @@ struct nfsrdma_sizing {
 	__u32 inline_size;
 	__u32 ird;
 	__u32 ord;
+	bool remote_invalidation; /* this end can take part in it */
 
 	__u32 sq_depth; /* with what rdma_rw adds */
 	__u32 rq_depth;

@@ -6,12 +6,17 @@
 #include <linux/types.h>
 
 #ifdef __KERNEL__
+#include <linux/export.h>
 #include <linux/stddef.h>
 #include <linux/string.h>
+
+#define NFSRDMA_EXPORT(symbol) EXPORT_SYMBOL_GPL(symbol)
 #else
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+
+#define NFSRDMA_EXPORT(symbol) _Static_assert(1, #symbol)
 #endif
 
 #ifdef __cplusplus

@@ -6,7 +6,6 @@
 #include "bytes.h"
 
 #define FIXED_FIELDS_SIZE 16
-#define ERR_CHUNK_SIZE 20
 
 struct cursor {
 	const __u8 *next;
@@ -139,15 +138,15 @@ static enum nfsrdma_verdict decode_error(struct nfsrdma_header *header,
 	header->error = load32(message + FIXED_FIELDS_SIZE);
 	header->version_low = 0;
 	header->version_high = 0;
-	header->size = ERR_CHUNK_SIZE;
+	header->size = NFSRDMA_ERR_CHUNK_SIZE;
 	if (header->error == NFSRDMA_ERR_CHUNK)
 		return NFSRDMA_HEADER_OK;
 	if (length < NFSRDMA_HEADER_MIN)
 		return NFSRDMA_HEADER_SHORT;
 	if (header->error != NFSRDMA_ERR_VERS)
 		return NFSRDMA_HEADER_BAD_PROC;
-	header->version_low = load32(message + ERR_CHUNK_SIZE);
-	header->version_high = load32(message + ERR_CHUNK_SIZE + 4);
+	header->version_low = load32(message + NFSRDMA_ERR_CHUNK_SIZE);
+	header->version_high = load32(message + NFSRDMA_ERR_CHUNK_SIZE + 4);
 	header->size = NFSRDMA_HEADER_MIN;
 	return NFSRDMA_HEADER_OK;
 }
@@ -163,7 +162,7 @@ enum nfsrdma_verdict nfsrdma_header_decode(struct nfsrdma_header *header,
 	header->write_count = 0;
 	header->has_reply = false;
 	header->is_reply = false;
-	if (length < ERR_CHUNK_SIZE)
+	if (length < NFSRDMA_ERR_CHUNK_SIZE)
 		return NFSRDMA_HEADER_SHORT;
 
 	take(&cursor, FIXED_FIELDS_SIZE);
@@ -191,6 +190,7 @@ enum nfsrdma_verdict nfsrdma_header_decode(struct nfsrdma_header *header,
 	return header->proc == NFSRDMA_MSG ? decode_body(&cursor, header) :
 					     NFSRDMA_HEADER_OK;
 }
+NFSRDMA_EXPORT(nfsrdma_header_decode);
 
 const char *nfsrdma_verdict_text(enum nfsrdma_verdict verdict)
 {
@@ -218,6 +218,7 @@ const char *nfsrdma_verdict_text(enum nfsrdma_verdict verdict)
 	}
 	return "an unknown fault";
 }
+NFSRDMA_EXPORT(nfsrdma_verdict_text);
 
 __u32 nfsrdma_read_entry(const struct nfsrdma_header *header, __u32 index,
 			 struct nfsrdma_segment *segment)
@@ -228,6 +229,7 @@ __u32 nfsrdma_read_entry(const struct nfsrdma_header *header, __u32 index,
 	load_segment(entry + 8, segment);
 	return load32(entry + 4);
 }
+NFSRDMA_EXPORT(nfsrdma_read_entry);
 
 void nfsrdma_chunk_segment(const struct nfsrdma_chunk *chunk, __u32 index,
 			   struct nfsrdma_segment *segment)
@@ -235,6 +237,7 @@ void nfsrdma_chunk_segment(const struct nfsrdma_chunk *chunk, __u32 index,
 	load_segment(chunk->wire + (size_t)index * NFSRDMA_SEGMENT_SIZE,
 		     segment);
 }
+NFSRDMA_EXPORT(nfsrdma_chunk_segment);
 
 bool nfsrdma_chunk_answers(const struct nfsrdma_chunk *chunk,
 			   const struct nfsrdma_segment *offered, __u32 count)
@@ -256,3 +259,4 @@ bool nfsrdma_chunk_answers(const struct nfsrdma_chunk *chunk,
 	}
 	return true;
 }
+NFSRDMA_EXPORT(nfsrdma_chunk_answers);

@@ -32,6 +32,7 @@ void nfsrdma_encode_begin(struct nfsrdma_encoder *enc, void *buffer, __u32 size,
 	put_word(enc, credits);
 	put_word(enc, proc);
 }
+NFSRDMA_EXPORT(nfsrdma_encode_begin);
 
 void nfsrdma_encode_read(struct nfsrdma_encoder *enc, __u32 position,
 			 const struct nfsrdma_segment *segment)
@@ -40,6 +41,7 @@ void nfsrdma_encode_read(struct nfsrdma_encoder *enc, __u32 position,
 	put_word(enc, position);
 	put_segment(enc, segment);
 }
+NFSRDMA_EXPORT(nfsrdma_encode_read);
 
 void nfsrdma_encode_chunk(struct nfsrdma_encoder *enc,
 			  const struct nfsrdma_segment *segments, __u32 count)
@@ -51,6 +53,7 @@ void nfsrdma_encode_chunk(struct nfsrdma_encoder *enc,
 	for (i = 0; i < count; i++)
 		put_segment(enc, &segments[i]);
 }
+NFSRDMA_EXPORT(nfsrdma_encode_chunk);
 
 void nfsrdma_encode_echo(struct nfsrdma_encoder *enc,
 			 const struct nfsrdma_chunk *chunk, __u32 written)
@@ -67,11 +70,13 @@ void nfsrdma_encode_echo(struct nfsrdma_encoder *enc,
 		put_segment(enc, &segment);
 	}
 }
+NFSRDMA_EXPORT(nfsrdma_encode_echo);
 
 void nfsrdma_encode_end_list(struct nfsrdma_encoder *enc)
 {
 	put_word(enc, 0);
 }
+NFSRDMA_EXPORT(nfsrdma_encode_end_list);
 
 __u32 nfsrdma_encode_plain(void *buffer, __u32 xid, __u32 credits)
 {
@@ -84,6 +89,7 @@ __u32 nfsrdma_encode_plain(void *buffer, __u32 xid, __u32 credits)
 	nfsrdma_encode_end_list(&enc);
 	return enc.length;
 }
+NFSRDMA_EXPORT(nfsrdma_encode_plain);
 
 __u32 nfsrdma_encode_error(void *buffer, __u32 xid, __u32 version,
 			   __u32 credits, enum nfsrdma_errcode error)
@@ -102,3 +108,4 @@ __u32 nfsrdma_encode_error(void *buffer, __u32 xid, __u32 version,
 	}
 	return enc.length;
 }
+NFSRDMA_EXPORT(nfsrdma_encode_error);

@@ -59,6 +59,7 @@ enum nfsrdma_verdict nfsrdma_layout_init(struct nfsrdma_layout *layout,
 	layout->data_index = layout->base_entries;
 	return NFSRDMA_HEADER_OK;
 }
+NFSRDMA_EXPORT(nfsrdma_layout_init);
 
 /* Up to @length bytes of the base; none when it steps over a used segment. */
 static void next_base(struct nfsrdma_layout *layout,
@@ -97,7 +98,8 @@ static void step(struct nfsrdma_layout *layout, struct nfsrdma_extent *extent)
 		next = nfsrdma_read_entry(layout->header, layout->data_index,
 					  &extent->source);
 
-	if (layout->chunk_position && !(more && next == layout->chunk_position)) {
+	if (layout->chunk_position &&
+	    !(more && next == layout->chunk_position)) {
 		extent->kind = NFSRDMA_EXTENT_PAD;
 		extent->source =
 			(struct nfsrdma_segment){ 0, -layout->position & 3, 0 };
@@ -123,3 +125,4 @@ bool nfsrdma_layout_next(struct nfsrdma_layout *layout,
 	}
 	return false;
 }
+NFSRDMA_EXPORT(nfsrdma_layout_next);

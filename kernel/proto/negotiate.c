@@ -9,18 +9,16 @@ void nfsrdma_offer_init(struct nfsrdma_offer *offer,
 			const struct nfsrdma_sizing *sizing,
 			enum nfsrdma_role role)
 {
-	bool is_client = role == NFSRDMA_ROLE_CLIENT;
-
 	*offer = (struct nfsrdma_offer){
 		.send_size = sizing->inline_size,
 		.recv_size = sizing->inline_size,
-		.remote_invalidation = !is_client ||
-				       sizing->memreg == NFSRDMA_MEMREG_FRWR,
+		.remote_invalidation = sizing->remote_invalidation,
 		.is_nfsrdma = true,
-		.inline_only = is_client &&
+		.inline_only = role == NFSRDMA_ROLE_CLIENT &&
 			       sizing->memreg == NFSRDMA_MEMREG_INLINE,
 	};
 }
+NFSRDMA_EXPORT(nfsrdma_offer_init);
 
 enum nfsrdma_cause nfsrdma_negotiate(struct nfsrdma_terms *terms,
 				     const struct nfsrdma_sizing *sizing,
@@ -37,13 +35,14 @@ enum nfsrdma_cause nfsrdma_negotiate(struct nfsrdma_terms *terms,
 	};
 
 	if (role == NFSRDMA_ROLE_SERVER) {
-		terms->remote_invalidation = peer->remote_invalidation;
+		terms->remote_invalidation = sizing->remote_invalidation &&
+					     peer->remote_invalidation;
 		return terms->ord ? NFSRDMA_CAUSE_NONE :
 				    NFSRDMA_CAUSE_NO_READ_RESOURCES;
 	}
 
 	/* Linux servers clear R, yet invalidate for any client that set it. */
-	terms->remote_invalidation = sizing->memreg == NFSRDMA_MEMREG_FRWR;
+	terms->remote_invalidation = sizing->remote_invalidation;
 	if (sizing->memreg == NFSRDMA_MEMREG_INLINE)
 		terms->max_payload = nfsrdma_inline_payload(
 			least(terms->inline_send, terms->inline_recv));
@@ -51,3 +50,4 @@ enum nfsrdma_cause nfsrdma_negotiate(struct nfsrdma_terms *terms,
 		       NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL :
 		       NFSRDMA_CAUSE_NONE;
 }
+NFSRDMA_EXPORT(nfsrdma_negotiate);

@@ -44,6 +44,7 @@ __u32 nfsrdma_offer_encode(const struct nfsrdma_offer *offer, void *data)
 	store64(p + 16, offer->instance);
 	return NFSRDMA_PRIVATE_DATA_SIZE;
 }
+NFSRDMA_EXPORT(nfsrdma_offer_encode);
 
 bool nfsrdma_offer_decode(struct nfsrdma_offer *offer, const void *data,
 			  __u32 length)
@@ -71,3 +72,4 @@ bool nfsrdma_offer_decode(struct nfsrdma_offer *offer, const void *data,
 	}
 	return true;
 }
+NFSRDMA_EXPORT(nfsrdma_offer_decode);

@@ -22,7 +22,7 @@
 #define UNSIGNALLED_SLACK 64
 
 /* A server flow-controls its send queue, so depth only buys concurrency. */
-#define SERVER_SQ_PER_CREDIT 4
+#define SERVER_SQ_PER_CREDIT 2
 #define SERVER_RW_CONTEXTS 16
 
 /* rdma_rw: pages in one of its regions; requests to Read through one. */
@@ -65,11 +65,13 @@ static enum nfsrdma_cause check_queues(struct nfsrdma_sizing *sizing,
 }
 
 static void set_queues(struct nfsrdma_sizing *sizing,
-		       const struct nfsrdma_adapter *adapter, __u32 sq, __u32 rq)
+		       const struct nfsrdma_adapter *adapter, __u32 sq,
+		       __u32 rq)
 {
 	sizing->rq_depth = rq;
-	sizing->sq_depth = least(least(sq, QUEUE_MAX),
-				 least(adapter->max_qp_wr, adapter->max_cqe - rq));
+	sizing->sq_depth =
+		least(least(sq, QUEUE_MAX),
+		      least(adapter->max_qp_wr, adapter->max_cqe - rq));
 	sizing->cq_depth = sizing->sq_depth + rq;
 }
 
@@ -128,13 +130,16 @@ static enum nfsrdma_cause size_client(struct nfsrdma_sizing *sizing,
 				      const struct nfsrdma_wish *wish,
 				      enum nfsrdma_memreg memreg)
 {
-	const __u32 sq_fixed = NFSRDMA_SQ_RESERVED + NFSRDMA_BACKCHANNEL_CREDITS;
-	const __u32 rq_fixed = NFSRDMA_RQ_RESERVED + NFSRDMA_BACKCHANNEL_CREDITS;
+	const __u32 sq_fixed =
+		NFSRDMA_SQ_RESERVED + NFSRDMA_BACKCHANNEL_CREDITS;
+	const __u32 rq_fixed =
+		NFSRDMA_RQ_RESERVED + NFSRDMA_BACKCHANNEL_CREDITS;
 	__u32 credits = sizing->credits, asked = wish->inline_size;
 	__u32 queue = least(adapter->max_qp_wr, QUEUE_MAX);
 	enum nfsrdma_cause cause;
 
 	sizing->memreg = memreg;
+	sizing->remote_invalidation = memreg == NFSRDMA_MEMREG_FRWR;
 	sizing->mr_pages = 0;
 	sizing->chunk_segments = 0;
 	sizing->rpc_regions = 0;
@@ -161,14 +166,15 @@ static enum nfsrdma_cause size_client(struct nfsrdma_sizing *sizing,
 	size_inline(sizing, adapter, asked);
 
 	/* The payload gives way only when a single RPC does not fit. */
-	for (sizing->max_payload = NFSRDMA_PAYLOAD_MAX;;
-	     sizing->max_payload /= 2) {
+	sizing->max_payload = NFSRDMA_PAYLOAD_MAX;
+	while (true) {
 		size_rpc(sizing, adapter->page_size);
 		cause = check_rpc(sizing, adapter, sq_fixed, rq_fixed);
 		if (!cause)
 			break;
 		if (sizing->max_payload == NFSRDMA_PAYLOAD_MIN)
 			return cause;
+		sizing->max_payload /= 2;
 	}
 	sizing->lacking = NULL;
 
@@ -206,7 +212,8 @@ static void size_transfers(struct nfsrdma_sizing *sizing,
 	/* The queue pair itself must be asked for at least one slot. */
 	sizing->rw_contexts = least(SERVER_RW_CONTEXTS, room / per_context);
 	if (uses_mr) {
-		sizing->rw_contexts = least(sizing->rw_contexts, adapter->max_mr);
+		sizing->rw_contexts =
+			least(sizing->rw_contexts, adapter->max_mr);
 		pages = least(pages, least(adapter->max_mr_pages, RW_MR_PAGES));
 		sizing->read_pages = adapter->reads_need_mr ?
 					     pages :
@@ -228,12 +235,15 @@ static enum nfsrdma_cause size_server(struct nfsrdma_sizing *sizing,
 
 	sizing->memreg = uses_mr ? NFSRDMA_MEMREG_FRWR : NFSRDMA_MEMREG_INLINE;
 	sizing->max_payload = NFSRDMA_PAYLOAD_MAX;
+	/* Send With Invalidate comes with fast registration, or not at all. */
+	sizing->remote_invalidation = adapter->max_mr_pages;
 	if (uses_mr && adapter->max_mr_pages < 2)
 		return refuse_frwr(sizing, adapter);
 	if (uses_mr && !adapter->max_mr)
 		return refuse(sizing, "max_mr", 1, 0);
 	if (!sizing->ord)
-		return refuse(sizing, "max_qp_init_rd_atom", 1, adapter->max_ord);
+		return refuse(sizing, "max_qp_init_rd_atom", 1,
+			      adapter->max_ord);
 	cause = check_queues(sizing, adapter, sq_min, rq_fixed + 1);
 	if (cause)
 		return cause;
@@ -241,14 +251,16 @@ static enum nfsrdma_cause size_server(struct nfsrdma_sizing *sizing,
 	size_inline(sizing, adapter,
 		    wish->inline_size ? wish->inline_size : INLINE_AUTO_SERVER);
 	sizing->send_sge = least(adapter->max_send_sge, SGE_MAX);
-	sizing->read_sge = least(sizing->send_sge, most(adapter->max_sge_rd, 1));
+	sizing->read_sge =
+		least(sizing->send_sge, most(adapter->max_sge_rd, 1));
 
 	credits = least(credits, adapter->max_qp_wr - rq_fixed);
 	credits = least(credits,
 			most((adapter->max_cqe - sq_min - rq_fixed) / 2, 1));
 	sizing->credits = credits;
+	/* Providers add a slot of their own and round up to a power of two. */
 	set_queues(sizing, adapter,
-		   sq_min + credits * SERVER_SQ_PER_CREDIT + UNSIGNALLED_SLACK,
+		   most(credits * SERVER_SQ_PER_CREDIT, UNSIGNALLED_SLACK) - 1,
 		   rq_fixed + credits);
 	size_transfers(sizing, adapter, uses_mr);
 	return NFSRDMA_CAUSE_NONE;
@@ -260,8 +272,10 @@ enum nfsrdma_cause nfsrdma_size(struct nfsrdma_sizing *sizing,
 {
 	*sizing = (struct nfsrdma_sizing){
 		.credits = least(most(wish->credits, 1), CREDITS_MAX),
-		.ird = least(least(wish->ird, adapter->max_ird), READ_DEPTH_MAX),
-		.ord = least(least(wish->ord, adapter->max_ord), READ_DEPTH_MAX),
+		.ird = least(least(wish->ird, adapter->max_ird),
+			     READ_DEPTH_MAX),
+		.ord = least(least(wish->ord, adapter->max_ord),
+			     READ_DEPTH_MAX),
 	};
 	if (!adapter->max_send_sge)
 		return refuse(sizing, "max_send_sge", 1, 0);
@@ -285,6 +299,7 @@ __u32 nfsrdma_inline_payload(__u32 inline_size)
 		payload /= 2;
 	return payload;
 }
+NFSRDMA_EXPORT(nfsrdma_inline_payload);
 
 __u32 nfsrdma_piece_size(__u32 size, __u32 sges, __u32 page_size)
 {
@@ -303,3 +318,4 @@ __u8 nfsrdma_ack_exponent(__u32 milliseconds)
 		exponent++;
 	return exponent;
 }
+NFSRDMA_EXPORT(nfsrdma_ack_exponent);

@@ -4,9 +4,12 @@
 #include <nfsrdma/private_data.h>
 #include <nfsrdma/values.h>
 
+/* clang-format off */
 #define KEY_INFO(id, number, name, type, flags, min, max, client, server, doc) \
 	[number] = { name, NFSRDMA_TYPE_##type, flags, min, max, { client, server } },
-#define CAUSE_INFO(id, number, name, fault, doc) [number] = { name, fault },
+#define CAUSE_INFO(id, number, name, fault, doc) \
+	[number] = { name, fault },
+/* clang-format on */
 
 /* Beyond every key's range, and small enough to scale without overflow. */
 #define NUMBER_MAX (1ULL << 48)
@@ -17,9 +20,8 @@ struct word {
 	__u64 value;
 };
 
-static const struct nfsrdma_key_info keys[NFSRDMA_KEY_COUNT] = {
-	NFSRDMA_KEYS(KEY_INFO)
-};
+static const struct nfsrdma_key_info keys[NFSRDMA_KEY_COUNT] = { NFSRDMA_KEYS(
+	KEY_INFO) };
 
 static const struct {
 	const char *name;
@@ -44,11 +46,21 @@ static const struct word booleans[] = {
 static const struct word no_unit[] = { { "", 1 }, { NULL, 0 } };
 
 static const struct word size_units[] = {
-	{ "", 1 },	     { "b", 1 },	    { "k", 1ULL << 10 },
-	{ "kb", 1ULL << 10 }, { "kib", 1ULL << 10 }, { "m", 1ULL << 20 },
-	{ "mb", 1ULL << 20 }, { "mib", 1ULL << 20 }, { "g", 1ULL << 30 },
-	{ "gb", 1ULL << 30 }, { "gib", 1ULL << 30 }, { "t", 1ULL << 40 },
-	{ "tb", 1ULL << 40 }, { "tib", 1ULL << 40 }, { NULL, 0 },
+	{ "", 1 },
+	{ "b", 1 },
+	{ "k", 1ULL << 10 },
+	{ "kb", 1ULL << 10 },
+	{ "kib", 1ULL << 10 },
+	{ "m", 1ULL << 20 },
+	{ "mb", 1ULL << 20 },
+	{ "mib", 1ULL << 20 },
+	{ "g", 1ULL << 30 },
+	{ "gb", 1ULL << 30 },
+	{ "gib", 1ULL << 30 },
+	{ "t", 1ULL << 40 },
+	{ "tb", 1ULL << 40 },
+	{ "tib", 1ULL << 40 },
+	{ NULL, 0 },
 };
 
 static const struct word time_units[] = {
@@ -116,8 +128,9 @@ static const char *check_key(unsigned int key, enum nfsrdma_role role)
 	if (!nfsrdma_key_info(key))
 		return "no such key";
 	if (!nfsrdma_key_has_role(key, role))
-		return role == NFSRDMA_ROLE_SERVER ? "applies only to a client" :
-						     "applies only to a server";
+		return role == NFSRDMA_ROLE_SERVER ?
+			       "applies only to a client" :
+			       "applies only to a server";
 	if (keys[key].type == NFSRDMA_TYPE_ADDRS)
 		return "takes a list of addresses";
 	return NULL;
@@ -147,7 +160,7 @@ const char *nfsrdma_value_check(unsigned int key, enum nfsrdma_role role,
 	return NULL;
 }
 
-static const char *skip_spaces(const char *text)
+static const char *after_spaces(const char *text)
 {
 	while (*text == ' ' || (*text >= '\t' && *text <= '\r'))
 		text++;
@@ -157,10 +170,10 @@ static const char *skip_spaces(const char *text)
 static bool is_word(const char *text, const char *word)
 {
 	for (; *word; text++, word++)
-		if (*text != *word &&
-		    !(*text >= 'A' && *text <= 'Z' && *text + 'a' - 'A' == *word))
+		if (*text != *word && !(*text >= 'A' && *text <= 'Z' &&
+					*text + 'a' - 'A' == *word))
 			return false;
-	return !*skip_spaces(text);
+	return !*after_spaces(text);
 }
 
 static bool find_word(const struct word *words, const char *text, __u64 *value)
@@ -186,7 +199,7 @@ static bool parse_number(const char *text, const struct word *units,
 		if (number < NUMBER_MAX)
 			number = number * 10 + (__u64)(*text - '0');
 
-	text = skip_spaces(text);
+	text = after_spaces(text);
 	if ((number || *text) && !find_word(units, text, &unit))
 		return false;
 	if (__builtin_mul_overflow(number, unit, value) || *value > NUMBER_MAX)
@@ -232,6 +245,6 @@ const char *nfsrdma_value_parse(unsigned int key, enum nfsrdma_role role,
 	const char *fault = check_key(key, role);
 
 	if (!fault)
-		fault = parse(&keys[key], skip_spaces(text), value);
+		fault = parse(&keys[key], after_spaces(text), value);
 	return fault ? fault : nfsrdma_value_check(key, role, *value);
 }

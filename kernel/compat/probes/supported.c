@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What there is no shim for. The build stops if this does not compile. */
+#include <linux/sunrpc/svc_xprt.h>
+#include <linux/sunrpc/xprt.h>
+#include <net/genetlink.h>
+#include <rdma/rdma_cm.h>
+
+static_assert(sizeof_field(struct svc_xprt_ops, xpo_release_ctxt));
+static_assert(sizeof_field(struct genl_family, resv_start_op));
+static_assert(sizeof_field(struct ib_device_attr, kernel_cap_flags));

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where sunrpc differs from one kernel to the next. */
+#ifndef NFSRDMA_COMPAT_SUNRPC_H
+#define NFSRDMA_COMPAT_SUNRPC_H
+
+#include <linux/sunrpc/bc_xprt.h>
+#include <linux/sunrpc/svc.h>
+
+#ifdef HAVE_SVC_SECURE_PORT
+/* It is called for every request, after the transport has set RQ_SECURE. */
+static inline void nfsrdma_svc_secure_port(struct svc_rqst *rqstp)
+{
+}
+
+#define NFSRDMA_SVC_COMPAT_OPS .xpo_secure_port = nfsrdma_svc_secure_port,
+#else
+#define NFSRDMA_SVC_COMPAT_OPS
+#endif
+
+/* Where call and reply share one array, the reply begins after the call. */
+static inline void nfsrdma_svc_place_reply(struct svc_rqst *rqstp,
+					   unsigned int call_pages)
+{
+#ifndef HAVE_SVC_REPLY_PAGES
+	rqstp->rq_respages = &rqstp->rq_pages[call_pages];
+	rqstp->rq_next_page = rqstp->rq_respages + 1;
+#endif
+}
+
+/*
+ * Hand @rqst to the callback service, with a reference to its transport.
+ * Returns false if there is no such service.
+ */
+static inline bool nfsrdma_queue_callback(struct rpc_rqst *rqst)
+{
+	struct rpc_xprt *xprt = rqst->rq_xprt;
+	struct svc_serv *serv;
+
+	set_bit(RPC_BC_PA_IN_USE, &rqst->rq_bc_pa_state);
+
+	/* Kernels that withdraw the service do it under this lock. */
+	spin_lock(&xprt->bc_pa_lock);
+	serv = xprt->bc_serv;
+	if (serv && !xprt_get(xprt))
+		serv = NULL;
+	if (serv) {
+#ifdef HAVE_CALLBACK_LWQ
+		lwq_enqueue(&rqst->rq_bc_list, &serv->sv_cb_list);
+		svc_pool_wake_idle_thread(&serv->sv_pools[0]);
+#else
+		spin_lock(&serv->sv_cb_lock);
+		list_add_tail(&rqst->rq_bc_list, &serv->sv_cb_list);
+		spin_unlock(&serv->sv_cb_lock);
+		wake_up(&serv->sv_cb_waitq);
+#endif
+	}
+	spin_unlock(&xprt->bc_pa_lock);
+	return serv;
+}
+
+#endif /* NFSRDMA_COMPAT_SUNRPC_H */

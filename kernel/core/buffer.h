@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Receive buffers. Each is a few pieces of memory, mapped once and used again
+ * and again. The adapter owns a buffer while it is posted, the link's owner
+ * from its completion until it is posted again.
+ */
+#ifndef NFSRDMA_CORE_BUFFER_H
+#define NFSRDMA_CORE_BUFFER_H
+
+#include <nfsrdma/header.h>
+#include <nfsrdma/sizing.h>
+#include <rdma/ib_verbs.h>
+
+struct nfsrdma_link;
+
+struct nfsrdma_buffer {
+	struct ib_cqe cqe;
+	struct list_head node;
+	u32 length; /* received */
+	u8 piece_shift;
+	u8 pieces;
+	bool pinned; /* its memory must outlast the closing of the link */
+	void *data[NFSRDMA_MAX_PIECES];
+	struct ib_sge sge[NFSRDMA_MAX_PIECES];
+};
+
+/* The owner keeps adding, removing and closing from overlapping. */
+struct nfsrdma_buffers {
+	struct list_head all;
+	unsigned int count;
+	u8 piece_shift;
+	u8 pieces;
+};
+
+/* Memory for one piece of a message, mapped for @direction; NULL if none. */
+void *nfsrdma_piece_alloc(struct nfsrdma_link *link, unsigned int shift,
+			  enum dma_data_direction direction, gfp_t gfp,
+			  u64 *dma);
+void nfsrdma_piece_unmap(struct nfsrdma_link *link, unsigned int shift,
+			 enum dma_data_direction direction, u64 dma);
+void nfsrdma_piece_free(void *data, unsigned int shift);
+
+void nfsrdma_buffers_init(struct nfsrdma_link *link);
+void nfsrdma_buffers_set_size(struct nfsrdma_link *link, u32 size);
+/* Unmaps every buffer, and frees those that are not pinned. */
+void nfsrdma_buffers_destroy(struct nfsrdma_link *link);
+void nfsrdma_buffers_free_pinned(struct nfsrdma_link *link);
+
+/* Allocate a buffer and post it. */
+bool nfsrdma_buffer_add(struct nfsrdma_link *link, gfp_t gfp);
+/* For a buffer that the owner holds: one or the other. */
+void nfsrdma_buffer_post(struct nfsrdma_link *link,
+			 struct nfsrdma_buffer *buffer);
+void nfsrdma_buffer_remove(struct nfsrdma_link *link,
+			   struct nfsrdma_buffer *buffer);
+
+/* The range must lie within what was received. */
+void nfsrdma_buffer_read(const struct nfsrdma_buffer *buffer, u32 offset,
+			 void *to, u32 length);
+void nfsrdma_buffer_read_pages(const struct nfsrdma_buffer *buffer, u32 offset,
+			       struct page **pages, u32 page_offset,
+			       u32 length);
+
+static inline enum nfsrdma_verdict
+nfsrdma_buffer_decode(const struct nfsrdma_buffer *buffer,
+		      struct nfsrdma_header *header)
+{
+	static_assert(NFSRDMA_HEADER_MAX <= PAGE_SIZE);
+	return nfsrdma_header_decode(header, buffer->data[0], buffer->length);
+}
+
+#endif /* NFSRDMA_CORE_BUFFER_H */

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The registry of connections and listeners, and what is recorded of them. */
+
+#include <nfsrdma/values.h>
+
+#include "core/conn.h"
+
+/* The caller has the namespace's lock, so no newer policy can be overtaken. */
+static void follow_policy(struct nfsrdma_conn *conn)
+{
+	struct nfsrdma_settings settings;
+
+	lockdep_assert_held(&conn->state->lock);
+	nfsrdma_policy_resolve(conn->state->policy, conn->role, &conn->target,
+			       &settings);
+	spin_lock(&conn->lock);
+	conn->settings = settings;
+	spin_unlock(&conn->lock);
+}
+
+int nfsrdma_conn_register(struct nfsrdma_conn *conn, struct net *net,
+			  enum nfsrdma_role role, const void *target,
+			  const struct nfsrdma_conn_ops *ops)
+{
+	struct nfsrdma_net *state = nfsrdma_net(net);
+	int err;
+
+	conn->ops = ops;
+	conn->net = net;
+	conn->state = state;
+	conn->role = role;
+	nfsrdma_endpoint_set(&conn->target, target);
+	conn->facts.peer = conn->target;
+	conn->phase = role == NFSRDMA_ROLE_SERVER ? NFSRDMA_STATE_CONNECTING :
+						    NFSRDMA_STATE_CLOSED;
+	conn->phase_since = jiffies;
+	spin_lock_init(&conn->lock);
+
+	mutex_lock(&state->lock);
+	follow_policy(conn);
+	err = xa_alloc_cyclic(&state->conns, &conn->id, conn, xa_limit_31b,
+			      &state->next_conn_id, GFP_KERNEL);
+	mutex_unlock(&state->lock);
+	return min(err, 0);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_register);
+
+void nfsrdma_conn_unregister(struct nfsrdma_conn *conn)
+{
+	mutex_lock(&conn->state->lock);
+	xa_erase(&conn->state->conns, conn->id);
+	mutex_unlock(&conn->state->lock);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_unregister);
+
+void nfsrdma_conn_retarget(struct nfsrdma_conn *conn, const void *target)
+{
+	mutex_lock(&conn->state->lock);
+	nfsrdma_endpoint_set(&conn->target, target);
+	follow_policy(conn);
+	mutex_unlock(&conn->state->lock);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_retarget);
+
+void nfsrdma_listening_register(struct nfsrdma_listening *listening,
+				struct net *net, const void *local)
+{
+	struct nfsrdma_net *state = nfsrdma_net(net);
+
+	nfsrdma_endpoint_set(&listening->local, local);
+	mutex_lock(&state->lock);
+	list_add_tail(&listening->node, &state->listeners);
+	mutex_unlock(&state->lock);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_listening_register);
+
+void nfsrdma_listening_unregister(struct nfsrdma_listening *listening,
+				  struct net *net)
+{
+	struct nfsrdma_net *state = nfsrdma_net(net);
+
+	mutex_lock(&state->lock);
+	list_del(&listening->node);
+	mutex_unlock(&state->lock);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_listening_unregister);
+
+void nfsrdma_conn_get_settings(struct nfsrdma_conn *conn,
+			       struct nfsrdma_settings *settings)
+{
+	spin_lock(&conn->lock);
+	*settings = conn->settings;
+	spin_unlock(&conn->lock);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_get_settings);
+
+void nfsrdma_conn_set_phase(struct nfsrdma_conn *conn, enum nfsrdma_state phase)
+{
+	spin_lock(&conn->lock);
+	if (conn->phase != phase)
+		conn->phase_since = jiffies;
+	conn->phase = phase;
+	spin_unlock(&conn->lock);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_set_phase);
+
+static void event_init(struct nfsrdma_event *event,
+		       enum nfsrdma_event_type type,
+		       const struct nfsrdma_conn *conn,
+		       const struct nfsrdma_facts *facts)
+{
+	memset(event, 0, sizeof(*event));
+	event->type = type;
+	event->conn_id = conn->id;
+	event->role = conn->role;
+	event->local = facts->local;
+	event->peer = facts->peer;
+	memcpy(event->device, facts->device, sizeof(event->device));
+}
+
+void nfsrdma_conn_opened(struct nfsrdma_conn *conn,
+			 const struct nfsrdma_facts *facts)
+{
+	const struct nfsrdma_terms *terms = &facts->terms;
+	struct nfsrdma_event event;
+
+	spin_lock(&conn->lock);
+	conn->facts = *facts;
+	/* Now that the tries are over, what broke the last link matters more. */
+	if (conn->last_ending.cause) {
+		conn->last_error = conn->last_ending;
+		nfsrdma_count(conn, RECONNECTS, 1);
+	}
+	spin_unlock(&conn->lock);
+	nfsrdma_conn_set_phase(conn, NFSRDMA_STATE_CONNECTED);
+
+	event_init(&event, NFSRDMA_EVENT_CONNECTED, conn, facts);
+	nfsrdma_event_publish(conn->net, &event);
+	nfsrdma_event_log(
+		conn->net, &event, "connected",
+		"%s %u, memreg %s, credits %u, inline %u/%u, payload %u, ird %u, ord %u, remote invalidation %s",
+		conn->role == NFSRDMA_ROLE_SERVER ? "server" : "client",
+		conn->id, nfsrdma_memreg_name(facts->sizing.memreg),
+		facts->sizing.credits, terms->inline_send, terms->inline_recv,
+		terms->max_payload, terms->ird, terms->ord,
+		terms->remote_invalidation ? "on" : "off");
+
+	if (facts->sizing.memreg == NFSRDMA_MEMREG_PHYSICAL) {
+		event.error.cause = NFSRDMA_CAUSE_UNSAFE_MEMREG;
+		nfsrdma_event_log(
+			conn->net, &event,
+			nfsrdma_cause_name(event.error.cause),
+			"the server can read and write all of this machine's memory; use memreg=auto");
+	}
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_opened);
+
+void nfsrdma_conn_ended(struct nfsrdma_conn *conn,
+			const struct nfsrdma_facts *facts,
+			const struct nfsrdma_error *error)
+{
+	struct nfsrdma_event event;
+
+	spin_lock(&conn->lock);
+	conn->last_error = *error;
+	conn->last_ending = *error;
+	conn->endings[error->cause]++;
+	spin_unlock(&conn->lock);
+	nfsrdma_conn_set_phase(conn, NFSRDMA_STATE_CLOSED);
+
+	event_init(&event, NFSRDMA_EVENT_CLOSED, conn, facts);
+	event.error = *error;
+	nfsrdma_event_publish(conn->net, &event);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_ended);
+
+void nfsrdma_conn_not_opened(struct nfsrdma_conn *conn,
+			     const struct nfsrdma_facts *facts,
+			     const struct nfsrdma_error *error)
+{
+	struct nfsrdma_event event;
+
+	/* A failed try at another path is no fault of a connection that is up. */
+	spin_lock(&conn->lock);
+	if (conn->phase != NFSRDMA_STATE_CONNECTED)
+		conn->last_error = *error;
+	spin_unlock(&conn->lock);
+
+	event_init(&event, NFSRDMA_EVENT_CONNECT_FAILED, conn, facts);
+	if (conn->role == NFSRDMA_ROLE_SERVER)
+		event.conn_id = 0;
+	event.error = *error;
+	nfsrdma_event_publish(conn->net, &event);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_not_opened);
+
+void nfsrdma_conn_complain(struct nfsrdma_conn *conn, enum nfsrdma_cause cause,
+			   u32 xid, const char *format, ...)
+{
+	struct nfsrdma_event event;
+	struct nfsrdma_error error;
+	va_list args;
+	bool is_news;
+
+	va_start(args, format);
+	nfsrdma_error_vset(&error, cause, format, args);
+	va_end(args);
+	error.has_xid = true;
+	error.xid = xid;
+
+	spin_lock(&conn->lock);
+	event_init(&event, NFSRDMA_EVENT_CLOSED, conn, &conn->facts);
+	/* One peer that keeps at it must not use up the namespace's log. */
+	is_news = conn->last_error.cause != cause ||
+		  error.time - conn->last_error.time > 5 * NSEC_PER_SEC;
+	conn->last_error = error;
+	spin_unlock(&conn->lock);
+
+	event.error.cause = cause;
+	if (is_news)
+		nfsrdma_event_log(conn->net, &event, nfsrdma_cause_name(cause),
+				  "%s (XID 0x%08x)", error.detail, xid);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_complain);
+
+u32 nfsrdma_conn_pending(struct nfsrdma_conn *conn,
+			 const struct nfsrdma_settings *settings)
+{
+	const struct nfsrdma_facts *facts = &conn->facts;
+	u64 sized_for = facts->settings.value[NFSRDMA_KEY_CREDITS];
+	unsigned int key;
+	u32 mask;
+
+	lockdep_assert_held(&conn->lock);
+	if (conn->phase != NFSRDMA_STATE_CONNECTED)
+		return 0;
+
+	mask = nfsrdma_settings_differ(settings, &facts->settings);
+	for (key = 1; key < NFSRDMA_KEY_COUNT; key++)
+		if (nfsrdma_key_info(key)->flags & NFSRDMA_KEYF_LIVE)
+			mask &= ~BIT(key);
+	if (settings->value[NFSRDMA_KEY_CREDITS] > sized_for &&
+	    facts->sizing.credits == sized_for)
+		mask |= BIT(NFSRDMA_KEY_CREDITS);
+	return mask;
+}
+
+/* A client that is idle and closed still has mounts that rely on it. */
+static bool would_strand(struct nfsrdma_conn *conn,
+			 const struct nfsrdma_policy *policy)
+{
+	struct nfsrdma_settings settings;
+	struct nfsrdma_sizing sizing;
+	struct nfsrdma_wish wish;
+	bool strands = false;
+
+	nfsrdma_policy_resolve(policy, conn->role, &conn->target, &settings);
+	nfsrdma_settings_wish(&settings, conn->role, &wish);
+
+	spin_lock(&conn->lock);
+	if (conn->facts.sizing.credits &&
+	    nfsrdma_settings_differ(&settings, &conn->facts.settings))
+		strands = nfsrdma_size(&sizing, &conn->facts.adapter, &wish) ||
+			  !conn->ops->can_carry(conn, &conn->facts, &sizing);
+	spin_unlock(&conn->lock);
+	return strands;
+}
+
+const char *nfsrdma_conns_apply(struct net *net, struct nfsrdma_policy *policy,
+				bool now)
+{
+	struct nfsrdma_net *state = nfsrdma_net(net);
+	struct nfsrdma_conn *conn;
+	unsigned long id;
+	u32 pending;
+
+	lockdep_assert_held(&state->lock);
+	xa_for_each(&state->conns, id, conn) {
+		if (now && would_strand(conn, policy))
+			return "a mount relies on an I/O size or an adapter that these settings cannot serve; unmount it first";
+		cond_resched();
+	}
+
+	policy->generation = state->policy ? state->policy->generation + 1 : 1;
+	kvfree(state->policy);
+	state->policy = policy;
+	WRITE_ONCE(state->server_memory_limit,
+		   nfsrdma_policy_memory_limit(policy));
+
+	xa_for_each(&state->conns, id, conn) {
+		follow_policy(conn);
+		conn->ops->retuned(conn);
+		spin_lock(&conn->lock);
+		pending = nfsrdma_conn_pending(conn, &conn->settings);
+		spin_unlock(&conn->lock);
+		if (now && pending)
+			conn->ops->reconnect(conn);
+		cond_resched();
+	}
+	return NULL;
+}

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A connection as the administrator sees it. It is part of its transport and
+ * lasts as long: a client's outlives many links, a server's has one.
+ */
+#ifndef NFSRDMA_CORE_CONN_H
+#define NFSRDMA_CORE_CONN_H
+
+#include "core/core.h"
+#include "core/policy.h"
+
+#define NFSRDMA_MAX_PATHS 32
+
+struct nfsrdma_conn;
+
+/* Everything that went into one link, and what came of it. */
+struct nfsrdma_facts {
+	union nfsrdma_endpoint local;
+	union nfsrdma_endpoint peer;
+	char device[IB_DEVICE_NAME_MAX];
+	struct nfsrdma_settings settings;
+	struct nfsrdma_adapter adapter;
+	struct nfsrdma_sizing sizing;
+	struct nfsrdma_offer peer_offer;
+	struct nfsrdma_terms terms;
+};
+
+struct nfsrdma_path_info {
+	union nfsrdma_endpoint local;
+	union nfsrdma_endpoint remote;
+	enum nfsrdma_path_state state;
+	enum nfsrdma_cause cause;
+	unsigned int connections;
+	bool is_current;
+};
+
+/* What changes too often to be kept in the registry. */
+struct nfsrdma_load {
+	u32 credits;
+	enum nfsrdma_limiter credits_limiter;
+	u32 in_flight;
+	u32 max_payload;
+	bool draining;
+};
+
+/* All are called under the namespace's lock, and none may wait for the CM. */
+struct nfsrdma_conn_ops {
+	void (*get_load)(struct nfsrdma_conn *conn, struct nfsrdma_load *load);
+	/* Optional; false past the last path. */
+	bool (*get_path)(struct nfsrdma_conn *conn, unsigned int index,
+			 struct nfsrdma_path_info *path);
+	/* Whether mounts could go on if @facts had @sizing instead. */
+	bool (*can_carry)(struct nfsrdma_conn *conn,
+			  const struct nfsrdma_facts *facts,
+			  const struct nfsrdma_sizing *sizing);
+	void (*retuned)(struct nfsrdma_conn *conn);
+	void (*reconnect)(struct nfsrdma_conn *conn);
+};
+
+struct nfsrdma_conn {
+	const struct nfsrdma_conn_ops *ops;
+	struct net *net;
+	struct nfsrdma_net *state;
+	enum nfsrdma_role role;
+	u32 id;
+	union nfsrdma_endpoint target; /* under the namespace's lock */
+
+	atomic_long_t memory;
+	atomic64_t counters[NFSRDMA_COUNTER_COUNT];
+	atomic64_t latency[NFSRDMA_LATENCY_BUCKETS];
+
+	/* Guards the rest. Innermost; never taken from an interrupt. */
+	spinlock_t lock;
+	struct nfsrdma_settings settings; /* what the policy says now */
+	struct nfsrdma_facts facts; /* of the latest link that connected */
+	enum nfsrdma_state phase;
+	unsigned long phase_since;
+	struct nfsrdma_error last_error;
+	struct nfsrdma_error last_ending;
+	u32 endings[NFSRDMA_CAUSE_COUNT];
+};
+
+struct nfsrdma_listening {
+	struct list_head node;
+	union nfsrdma_endpoint local;
+};
+
+int nfsrdma_conn_register(struct nfsrdma_conn *conn, struct net *net,
+			  enum nfsrdma_role role, const void *target,
+			  const struct nfsrdma_conn_ops *ops);
+/* On return no operation is running or will run. */
+void nfsrdma_conn_unregister(struct nfsrdma_conn *conn);
+void nfsrdma_conn_retarget(struct nfsrdma_conn *conn, const void *target);
+
+void nfsrdma_listening_register(struct nfsrdma_listening *listening,
+				struct net *net, const void *local);
+void nfsrdma_listening_unregister(struct nfsrdma_listening *listening,
+				  struct net *net);
+
+void nfsrdma_conn_get_settings(struct nfsrdma_conn *conn,
+			       struct nfsrdma_settings *settings);
+void nfsrdma_conn_set_phase(struct nfsrdma_conn *conn,
+			    enum nfsrdma_state phase);
+
+/* Each of these leaves a log line; the first three are events too. */
+void nfsrdma_conn_opened(struct nfsrdma_conn *conn,
+			 const struct nfsrdma_facts *facts);
+void nfsrdma_conn_ended(struct nfsrdma_conn *conn,
+			const struct nfsrdma_facts *facts,
+			const struct nfsrdma_error *error);
+void nfsrdma_conn_not_opened(struct nfsrdma_conn *conn,
+			     const struct nfsrdma_facts *facts,
+			     const struct nfsrdma_error *error);
+/* A fault that costs one RPC and leaves the connection up. */
+__printf(4, 5) void nfsrdma_conn_complain(struct nfsrdma_conn *conn,
+					  enum nfsrdma_cause cause, u32 xid,
+					  const char *format, ...);
+
+/* The keys in @settings that an open connection cannot follow. */
+u32 nfsrdma_conn_pending(struct nfsrdma_conn *conn,
+			 const struct nfsrdma_settings *settings);
+
+/* Put @policy in force, or return why not. Takes over @policy if it does. */
+const char *nfsrdma_conns_apply(struct net *net, struct nfsrdma_policy *policy,
+				bool now);
+
+/* The present value of a live key. All of those fit in a word. */
+static inline u32 nfsrdma_conn_live(const struct nfsrdma_conn *conn,
+				    enum nfsrdma_key key)
+{
+	/* A reader that meets a change gets the old value or the new. */
+	return data_race(conn->settings.value[key]);
+}
+
+#define nfsrdma_count(conn, counter, amount) \
+	atomic64_add(amount, &(conn)->counters[NFSRDMA_COUNTER_##counter])
+#define nfsrdma_counted(conn, counter) \
+	((u64)atomic64_read(&(conn)->counters[NFSRDMA_COUNTER_##counter]))
+
+static inline void nfsrdma_conn_count_latency(struct nfsrdma_conn *conn,
+					      ktime_t latency)
+{
+	u64 us = max_t(s64, ktime_to_us(latency), 0);
+
+	atomic64_inc(
+		&conn->latency[min(fls64(us), NFSRDMA_LATENCY_BUCKETS - 1)]);
+	nfsrdma_count(conn, LATENCY_US, us);
+}
+
+static inline void nfsrdma_conn_charge(struct nfsrdma_conn *conn, long bytes)
+{
+	atomic_long_add(bytes, &conn->memory);
+	if (conn->role == NFSRDMA_ROLE_SERVER)
+		atomic_long_add(bytes, &conn->state->server_memory);
+}
+
+/* Eighths of a server's memory limit at which its connections give way. */
+enum nfsrdma_pressure {
+	NFSRDMA_PRESSURE_NO_GROWTH = 5,
+	NFSRDMA_PRESSURE_SHRINK = 6,
+	NFSRDMA_PRESSURE_REFUSE = 8,
+};
+
+static inline bool nfsrdma_conn_pressed(const struct nfsrdma_conn *conn,
+					enum nfsrdma_pressure level)
+{
+	return conn->role == NFSRDMA_ROLE_SERVER &&
+	       atomic_long_read(&conn->state->server_memory) >
+		       READ_ONCE(conn->state->server_memory_limit) / 8 * level;
+}
+
+#endif /* NFSRDMA_CORE_CONN_H */

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the core module holds for the machine and for each network namespace. */
+#ifndef NFSRDMA_CORE_CORE_H
+#define NFSRDMA_CORE_CORE_H
+
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+#include <net/net_namespace.h>
+
+#include "core/history.h"
+
+/*
+ * For work that must not start I/O but can do without its memory. Reclaim may
+ * be waiting for the very connection that allocates.
+ */
+#define NFSRDMA_GFP_TRY (GFP_NOIO | __GFP_NORETRY | __GFP_NOWARN)
+
+struct nfsrdma_policy;
+
+struct nfsrdma_net {
+	/* Never taken for I/O or to reconnect, so its holders may reclaim. */
+	struct mutex lock;
+	struct nfsrdma_policy *policy;
+	struct xarray conns;
+	u32 next_conn_id;
+	struct list_head listeners;
+
+	struct nfsrdma_history history;
+
+	atomic_long_t server_memory;
+	unsigned long server_memory_limit;
+	u64 server_instance;
+};
+
+/* Connecting, closing and timers. The RDMA CM cannot serve a reclaim queue. */
+extern struct workqueue_struct *nfsrdma_wq;
+
+struct nfsrdma_net *nfsrdma_net(const struct net *net);
+
+#endif /* NFSRDMA_CORE_CORE_H */

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From completion statuses and CM events to causes. Safe in any context. */
+
+#include <linux/sunrpc/addr.h>
+#include <nfsrdma/private_data.h>
+#include <rdma/ib_cm.h>
+
+#include "core/error.h"
+
+static const char *const work_names[NFSRDMA_WORK_COUNT] = {
+	[NFSRDMA_WORK_RECEIVE] = "Receive",
+	[NFSRDMA_WORK_SEND] = "Send",
+	[NFSRDMA_WORK_WRITE] = "RDMA Write",
+	[NFSRDMA_WORK_READ] = "RDMA Read",
+	[NFSRDMA_WORK_REGISTER] = "registration",
+	[NFSRDMA_WORK_INVALIDATE] = "invalidation",
+	[NFSRDMA_WORK_KEEPALIVE] = "keepalive",
+};
+
+const char *nfsrdma_work_name(enum nfsrdma_work work)
+{
+	return work_names[work];
+}
+
+void nfsrdma_error_vset(struct nfsrdma_error *error, enum nfsrdma_cause cause,
+			const char *format, va_list args)
+{
+	memset(error, 0, sizeof(*error));
+	error->cause = cause;
+	error->time = ktime_get_real_ns();
+	vsnprintf(error->detail, sizeof(error->detail), format, args);
+}
+
+void nfsrdma_error_set(struct nfsrdma_error *error, enum nfsrdma_cause cause,
+		       const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	nfsrdma_error_vset(error, cause, format, args);
+	va_end(args);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_error_set);
+
+void nfsrdma_error_from_errno(struct nfsrdma_error *error, const char *action,
+			      int err)
+{
+	enum nfsrdma_cause cause = NFSRDMA_CAUSE_ADAPTER_ERROR;
+
+	if (err == -ENOMEM)
+		cause = NFSRDMA_CAUSE_OUT_OF_MEMORY;
+	else if (err == -ENODEV)
+		cause = NFSRDMA_CAUSE_DEVICE_REMOVED;
+	else if (err == -ECONNREFUSED)
+		cause = NFSRDMA_CAUSE_NO_LISTENER;
+	else if (err == -ECONNRESET)
+		cause = NFSRDMA_CAUSE_PEER_CLOSED;
+	else if (err == -ENETDOWN)
+		cause = NFSRDMA_CAUSE_PORT_DOWN;
+	else if (err == -ETIMEDOUT || err == -EHOSTUNREACH)
+		cause = NFSRDMA_CAUSE_RDMA_BLOCKED;
+	nfsrdma_error_set(error, cause, "could not %s (error %d)", action, err);
+	error->errno = -err;
+}
+
+static enum nfsrdma_cause wc_cause(enum ib_wc_status status,
+				   enum nfsrdma_work work, const char **hint)
+{
+	switch (status) {
+	case IB_WC_RETRY_EXC_ERR:
+	case IB_WC_RESP_TIMEOUT_ERR:
+		if (work == NFSRDMA_WORK_KEEPALIVE) {
+			*hint = "; is the peer up?";
+			return NFSRDMA_CAUSE_PEER_SILENT;
+		}
+		*hint = "; check the link, and the MTU along the path";
+		return NFSRDMA_CAUSE_RETRY_EXCEEDED;
+	case IB_WC_RNR_RETRY_EXC_ERR:
+		*hint = "; the peer posted fewer receives than it promised";
+		return NFSRDMA_CAUSE_RECEIVER_NOT_READY;
+	case IB_WC_REM_ACCESS_ERR:
+		*hint = "; the client withdrew the memory, as when an RPC is interrupted";
+		return NFSRDMA_CAUSE_REMOTE_ACCESS;
+	case IB_WC_LOC_ACCESS_ERR:
+		return NFSRDMA_CAUSE_REMOTE_ACCESS;
+	case IB_WC_LOC_PROT_ERR:
+	case IB_WC_MW_BIND_ERR:
+		return NFSRDMA_CAUSE_LOCAL_PROTECTION;
+	case IB_WC_LOC_LEN_ERR:
+		return NFSRDMA_CAUSE_MESSAGE_TOO_LONG;
+	case IB_WC_REM_INV_REQ_ERR:
+		return work == NFSRDMA_WORK_SEND ?
+			       NFSRDMA_CAUSE_MESSAGE_TOO_LONG :
+			       NFSRDMA_CAUSE_PROTOCOL_ERROR;
+	case IB_WC_BAD_RESP_ERR:
+	case IB_WC_REM_OP_ERR:
+		return NFSRDMA_CAUSE_PROTOCOL_ERROR;
+	default:
+		return NFSRDMA_CAUSE_ADAPTER_ERROR;
+	}
+}
+
+void nfsrdma_error_from_wc(struct nfsrdma_error *error, const struct ib_wc *wc,
+			   enum nfsrdma_work work)
+{
+	const char *hint = "";
+	enum nfsrdma_cause cause = wc_cause(wc->status, work, &hint);
+
+	nfsrdma_error_set(error, cause,
+			  "%s failed: %s (status %u, vendor code 0x%x)%s",
+			  work_names[work], ib_wc_status_msg(wc->status),
+			  wc->status, wc->vendor_err, hint);
+	error->work = work;
+	error->wc_status = wc->status;
+	error->vendor_code = wc->vendor_err;
+}
+
+bool nfsrdma_error_from_async(struct nfsrdma_error *error,
+			      enum ib_event_type event)
+{
+	enum nfsrdma_cause cause;
+
+	switch (event) {
+	case IB_EVENT_QP_ACCESS_ERR:
+		cause = NFSRDMA_CAUSE_REMOTE_ACCESS;
+		break;
+	case IB_EVENT_QP_REQ_ERR:
+		cause = NFSRDMA_CAUSE_PROTOCOL_ERROR;
+		break;
+	case IB_EVENT_CQ_ERR:
+		cause = NFSRDMA_CAUSE_QUEUE_OVERFLOW;
+		break;
+	case IB_EVENT_QP_FATAL:
+	case IB_EVENT_DEVICE_FATAL:
+		cause = NFSRDMA_CAUSE_ADAPTER_ERROR;
+		break;
+	default:
+		return false;
+	}
+	nfsrdma_error_set(error, cause, "the adapter reported: %s",
+			  ib_event_msg(event));
+	return true;
+}
+
+void nfsrdma_error_from_route(struct nfsrdma_error *error, int err)
+{
+	if (err == -ENOMEM) {
+		nfsrdma_error_from_errno(error, "resolve the address", err);
+		return;
+	}
+	if (err == -ETIMEDOUT)
+		nfsrdma_error_set(
+			error, NFSRDMA_CAUSE_PEER_SILENT,
+			"no neighbour answers for the address; is the server up?");
+	else
+		nfsrdma_error_set(
+			error, NFSRDMA_CAUSE_NO_RDMA_ROUTE,
+			"no route to the server leaves by an RDMA device (error %d); see 'ip route get' and 'rdma link'",
+			err);
+	error->errno = -err;
+}
+EXPORT_SYMBOL_GPL(nfsrdma_error_from_route);
+
+static void from_reject(struct nfsrdma_error *error, struct rdma_cm_id *id,
+			struct rdma_cm_event *event)
+{
+	const struct sockaddr *peer = (void *)&id->route.addr.dst_addr;
+	struct nfsrdma_offer offer;
+	const void *data;
+	u8 length;
+
+	data = rdma_consumer_reject_data(id, event, &length);
+	nfsrdma_offer_decode(&offer, data, length);
+
+	if (offer.reject_cause && offer.reject_cause < NFSRDMA_CAUSE_COUNT)
+		nfsrdma_error_set(
+			error, offer.reject_cause,
+			"server refused the connection; its log says more");
+	else if (event->status == IB_CM_REJ_INVALID_SERVICE_ID ||
+		 event->status == -ECONNREFUSED)
+		nfsrdma_error_set(
+			error, NFSRDMA_CAUSE_NO_LISTENER,
+			"server rejected the connection (reason %d); is nfsd listening on RDMA port %u?",
+			event->status, rpc_get_port(peer));
+	else
+		nfsrdma_error_set(
+			error, NFSRDMA_CAUSE_PEER_CLOSED,
+			"peer rejected the connection (reason %d, %s)",
+			event->status, rdma_reject_msg(id, event->status));
+	if (event->status > 0)
+		error->reject_reason = event->status;
+}
+
+bool nfsrdma_error_from_cm(struct nfsrdma_error *error, struct rdma_cm_id *id,
+			   struct rdma_cm_event *event, bool connected)
+{
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_ERROR:
+	case RDMA_CM_EVENT_ROUTE_ERROR:
+		nfsrdma_error_from_route(error, event->status);
+		break;
+	case RDMA_CM_EVENT_REJECTED:
+		from_reject(error, id, event);
+		break;
+	case RDMA_CM_EVENT_UNREACHABLE:
+		nfsrdma_error_set(error,
+				  connected ? NFSRDMA_CAUSE_PEER_SILENT :
+					      NFSRDMA_CAUSE_RDMA_BLOCKED,
+				  "the connection manager got no answer");
+		break;
+	case RDMA_CM_EVENT_CONNECT_ERROR:
+		nfsrdma_error_from_errno(error, "connect", event->status);
+		break;
+	case RDMA_CM_EVENT_DISCONNECTED:
+		nfsrdma_error_set(error, NFSRDMA_CAUSE_PEER_CLOSED,
+				  "the peer disconnected");
+		break;
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		nfsrdma_error_set(error, NFSRDMA_CAUSE_DEVICE_REMOVED,
+				  "the RDMA device is being removed");
+		break;
+	case RDMA_CM_EVENT_ADDR_CHANGE:
+		nfsrdma_error_set(error, NFSRDMA_CAUSE_PORT_DOWN,
+				  "the local address moved to another port");
+		break;
+	default:
+		return false;
+	}
+	error->has_cm_event = true;
+	error->cm_event = event->event;
+	if (event->status < 0)
+		error->errno = -event->status;
+	return true;
+}

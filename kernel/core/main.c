@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The core module's start and end, and those of each network namespace. */
+
+#include <linux/module.h>
+#include <linux/random.h>
+#include <net/netns/generic.h>
+
+#include "core/core.h"
+#include "core/netlink.h"
+#include "core/policy.h"
+
+#define CREATE_TRACE_POINTS
+#include "core/trace.h"
+
+EXPORT_TRACEPOINT_SYMBOL_GPL(nfsrdma_call_sent);
+EXPORT_TRACEPOINT_SYMBOL_GPL(nfsrdma_call_received);
+EXPORT_TRACEPOINT_SYMBOL_GPL(nfsrdma_call_abandoned);
+EXPORT_TRACEPOINT_SYMBOL_GPL(nfsrdma_reply_sent);
+EXPORT_TRACEPOINT_SYMBOL_GPL(nfsrdma_reply_received);
+EXPORT_TRACEPOINT_SYMBOL_GPL(nfsrdma_grant);
+
+struct workqueue_struct *nfsrdma_wq;
+EXPORT_SYMBOL_GPL(nfsrdma_wq);
+
+static unsigned int net_id;
+
+struct nfsrdma_net *nfsrdma_net(const struct net *net)
+{
+	return net_generic(net, net_id);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_net);
+
+static int __net_init net_init(struct net *net)
+{
+	struct nfsrdma_net *state = nfsrdma_net(net);
+
+	mutex_init(&state->lock);
+	xa_init_flags(&state->conns, XA_FLAGS_ALLOC1);
+	INIT_LIST_HEAD(&state->listeners);
+	nfsrdma_history_init(&state->history);
+	state->server_memory_limit = nfsrdma_policy_memory_limit(NULL);
+	state->server_instance = get_random_u64() | 1;
+	return 0;
+}
+
+/* Connections and listeners hold the namespace, and through theirs, this module. */
+static void __net_exit net_exit(struct net *net)
+{
+	struct nfsrdma_net *state = nfsrdma_net(net);
+
+	WARN_ON_ONCE(!xa_empty(&state->conns));
+	WARN_ON_ONCE(!list_empty(&state->listeners));
+	WARN_ON_ONCE(atomic_long_read(&state->server_memory));
+	xa_destroy(&state->conns);
+	nfsrdma_history_destroy(&state->history);
+	kvfree(state->policy);
+}
+
+static struct pernet_operations net_ops = {
+	.init = net_init,
+	.exit = net_exit,
+	.id = &net_id,
+	.size = sizeof(struct nfsrdma_net),
+};
+
+static int __init nfsrdma_core_init(void)
+{
+	int err = nfsrdma_params_check();
+
+	if (err)
+		return err;
+	nfsrdma_wq = alloc_workqueue("nfsrdma", WQ_UNBOUND, 0);
+	if (!nfsrdma_wq)
+		return -ENOMEM;
+	err = register_pernet_subsys(&net_ops);
+	if (err)
+		goto destroy_wq;
+	err = genl_register_family(&nfsrdma_family);
+	if (err)
+		goto unregister_net;
+	return 0;
+
+unregister_net:
+	unregister_pernet_subsys(&net_ops);
+destroy_wq:
+	destroy_workqueue(nfsrdma_wq);
+	return err;
+}
+
+static void __exit nfsrdma_core_exit(void)
+{
+	genl_unregister_family(&nfsrdma_family);
+	unregister_pernet_subsys(&net_ops);
+	destroy_workqueue(nfsrdma_wq);
+}
+
+module_init(nfsrdma_core_init);
+module_exit(nfsrdma_core_exit);
+
+MODULE_DESCRIPTION("NFS over RDMA: what the client and the server share");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(NFSRDMA_VERSION);

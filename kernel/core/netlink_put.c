@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Objects as attributes. Anyone may read these: no key or address goes in. */
+
+#include <linux/sunrpc/addr.h>
+#include <nfsrdma/values.h>
+
+#include "core/netlink.h"
+
+static int end_nest(struct sk_buff *skb, struct nlattr *nest, bool failed)
+{
+	if (failed)
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_u32_if(struct sk_buff *skb, bool present, int type, u32 value)
+{
+	return present ? nla_put_u32(skb, type, value) : 0;
+}
+
+static int put_flag_if(struct sk_buff *skb, bool present, int type)
+{
+	return present ? nla_put_flag(skb, type) : 0;
+}
+
+static int put_text(struct sk_buff *skb, int type, const char *text)
+{
+	return text && *text ? nla_put_string(skb, type, text) : 0;
+}
+
+int nfsrdma_put_endpoint(struct sk_buff *skb, int type,
+			 const union nfsrdma_endpoint *endpoint)
+{
+	const u8 *bytes;
+	size_t length = nfsrdma_endpoint_bytes(endpoint, &bytes);
+	struct nlattr *nest;
+
+	if (endpoint->sa.sa_family == AF_UNSPEC)
+		return 0;
+	nest = nla_nest_start(skb, type);
+	return end_nest(
+		skb, nest,
+		!nest || nla_put(skb, NFSRDMA_A_ENDPOINT_ADDR, length, bytes) ||
+			nla_put_u16(skb, NFSRDMA_A_ENDPOINT_PORT,
+				    rpc_get_port(&endpoint->sa)));
+}
+
+static int put_error(struct sk_buff *skb, int type,
+		     const struct nfsrdma_error *error)
+{
+	struct nlattr *nest;
+	bool failed;
+
+	if (!error->cause)
+		return 0;
+	nest = nla_nest_start(skb, type);
+	failed = !nest ||
+		 nla_put_u32(skb, NFSRDMA_A_ERROR_CAUSE, error->cause) ||
+		 nla_put_u64_64bit(skb, NFSRDMA_A_ERROR_TIME, error->time,
+				   NFSRDMA_A_ERROR_PAD) ||
+		 put_text(skb, NFSRDMA_A_ERROR_DETAIL, error->detail) ||
+		 put_u32_if(skb, error->errno, NFSRDMA_A_ERROR_ERRNO,
+			    error->errno) ||
+		 put_u32_if(skb, error->has_cm_event, NFSRDMA_A_ERROR_CM_EVENT,
+			    error->cm_event) ||
+		 put_u32_if(skb, error->reject_reason,
+			    NFSRDMA_A_ERROR_REJECT_REASON,
+			    error->reject_reason) ||
+		 put_u32_if(skb, error->work, NFSRDMA_A_ERROR_WC_STATUS,
+			    error->wc_status) ||
+		 put_u32_if(skb, error->work, NFSRDMA_A_ERROR_VENDOR_CODE,
+			    error->vendor_code) ||
+		 put_text(skb, NFSRDMA_A_ERROR_OPCODE,
+			  nfsrdma_work_name(error->work)) ||
+		 put_u32_if(skb, error->has_xid, NFSRDMA_A_ERROR_XID,
+			    error->xid);
+	return end_nest(skb, nest, failed);
+}
+
+int nfsrdma_put_event(struct sk_buff *skb, const struct nfsrdma_event *event)
+{
+	if (nla_put_u64_64bit(skb, NFSRDMA_A_EVENT_SEQ, event->seq,
+			      NFSRDMA_A_EVENT_PAD) ||
+	    nla_put_u32(skb, NFSRDMA_A_EVENT_TYPE, event->type) ||
+	    nla_put_u64_64bit(skb, NFSRDMA_A_EVENT_TIME, event->time,
+			      NFSRDMA_A_EVENT_PAD))
+		return -EMSGSIZE;
+	if (event->type == NFSRDMA_EVENT_POLICY_CHANGED)
+		return 0;
+	if (nla_put_u32(skb, NFSRDMA_A_EVENT_CONN_ID, event->conn_id) ||
+	    nla_put_u32(skb, NFSRDMA_A_EVENT_ROLE, event->role) ||
+	    nfsrdma_put_endpoint(skb, NFSRDMA_A_EVENT_LOCAL, &event->local) ||
+	    nfsrdma_put_endpoint(skb, NFSRDMA_A_EVENT_PEER, &event->peer) ||
+	    put_text(skb, NFSRDMA_A_EVENT_DEVICE, event->device) ||
+	    put_error(skb, NFSRDMA_A_EVENT_ERROR, &event->error) ||
+	    nla_put_u32(skb, NFSRDMA_A_EVENT_COUNT, event->count))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static int put_limit_by(struct sk_buff *skb, enum nfsrdma_key key, u32 asked,
+			u32 got, enum nfsrdma_limiter by)
+{
+	struct nlattr *nest = nla_nest_start(skb, NFSRDMA_A_CONN_LIMIT);
+
+	return end_nest(skb, nest,
+			!nest || nla_put_u32(skb, NFSRDMA_A_LIMIT_KEY, key) ||
+				nla_put_u32(skb, NFSRDMA_A_LIMIT_ASKED,
+					    asked) ||
+				nla_put_u32(skb, NFSRDMA_A_LIMIT_GOT, got) ||
+				nla_put_u32(skb, NFSRDMA_A_LIMIT_BY, by));
+}
+
+/* A value passes through the adapter's limits first and the peer's next. */
+static int put_limit(struct sk_buff *skb, enum nfsrdma_key key, u32 asked,
+		     u32 sized, u32 got)
+{
+	enum nfsrdma_limiter by = NFSRDMA_LIMITER_POLICY;
+
+	if (got < sized)
+		by = NFSRDMA_LIMITER_PEER;
+	else if (sized < asked)
+		by = NFSRDMA_LIMITER_ADAPTER;
+	return put_limit_by(skb, key, asked, got, by);
+}
+
+static int put_limits(struct sk_buff *skb, struct nfsrdma_conn *conn,
+		      const struct nfsrdma_load *load)
+{
+	const struct nfsrdma_sizing *sizing = &conn->facts.sizing;
+	const struct nfsrdma_terms *terms = &conn->facts.terms;
+	const u64 *asked = conn->facts.settings.value;
+	u32 mr_pages = asked[NFSRDMA_KEY_MR_PAGES] ?:
+			       NFSRDMA_PAYLOAD_MAX / PAGE_SIZE + 1;
+
+	if (conn->phase != NFSRDMA_STATE_CONNECTED)
+		return 0;
+	return put_limit_by(skb, NFSRDMA_KEY_CREDITS,
+			    conn->settings.value[NFSRDMA_KEY_CREDITS],
+			    load->credits, load->credits_limiter) ||
+	       put_limit(skb, NFSRDMA_KEY_INLINE, sizing->inline_asked,
+			 sizing->inline_size,
+			 min(terms->inline_send, terms->inline_recv)) ||
+	       put_limit(skb, NFSRDMA_KEY_IRD, asked[NFSRDMA_KEY_IRD],
+			 sizing->ird, terms->ird) ||
+	       put_limit(skb, NFSRDMA_KEY_ORD, asked[NFSRDMA_KEY_ORD],
+			 sizing->ord, terms->ord) ||
+	       (conn->role == NFSRDMA_ROLE_CLIENT &&
+		sizing->memreg == NFSRDMA_MEMREG_FRWR &&
+		put_limit(skb, NFSRDMA_KEY_MR_PAGES, mr_pages, sizing->mr_pages,
+			  sizing->mr_pages));
+}
+
+static int put_endings(struct sk_buff *skb, struct nfsrdma_conn *conn)
+{
+	struct nlattr *nest = nla_nest_start(skb, NFSRDMA_A_CONN_ENDINGS);
+	bool failed = !nest;
+	int cause;
+
+	for (cause = 1; !failed && cause < NFSRDMA_CAUSE_COUNT; cause++)
+		failed = put_u32_if(skb, conn->endings[cause], cause,
+				    conn->endings[cause]);
+	return end_nest(skb, nest, failed);
+}
+
+static int put_recorded(struct sk_buff *skb, struct nfsrdma_conn *conn,
+			const struct nfsrdma_load *load)
+{
+	const struct nfsrdma_facts *facts = &conn->facts;
+	const struct nfsrdma_terms *terms = &facts->terms;
+	u32 memreg = facts->sizing.credits ?
+			     facts->sizing.memreg :
+			     conn->settings.value[NFSRDMA_KEY_MEMREG];
+
+	lockdep_assert_held(&conn->lock);
+	return nla_put_u32(skb, NFSRDMA_A_CONN_STATE, conn->phase) ||
+	       nla_put_u64_64bit(
+		       skb, NFSRDMA_A_CONN_AGE,
+		       jiffies64_to_msecs(jiffies - conn->phase_since),
+		       NFSRDMA_A_CONN_PAD) ||
+	       nfsrdma_put_endpoint(skb, NFSRDMA_A_CONN_LOCAL, &facts->local) ||
+	       nfsrdma_put_endpoint(skb, NFSRDMA_A_CONN_PEER, &facts->peer) ||
+	       put_text(skb, NFSRDMA_A_CONN_DEVICE, facts->device) ||
+	       nla_put_u32(skb, NFSRDMA_A_CONN_MEMREG, memreg) ||
+	       nla_put_u32(skb, NFSRDMA_A_CONN_INLINE_SEND,
+			   terms->inline_send) ||
+	       nla_put_u32(skb, NFSRDMA_A_CONN_INLINE_RECV,
+			   terms->inline_recv) ||
+	       nla_put_u32(skb, NFSRDMA_A_CONN_IRD, terms->ird) ||
+	       nla_put_u32(skb, NFSRDMA_A_CONN_ORD, terms->ord) ||
+	       nla_put_u32(skb, NFSRDMA_A_CONN_SQ_DEPTH,
+			   facts->sizing.sq_depth) ||
+	       nla_put_u32(skb, NFSRDMA_A_CONN_RQ_DEPTH,
+			   facts->sizing.rq_depth) ||
+	       put_flag_if(skb, terms->remote_invalidation,
+			   NFSRDMA_A_CONN_REMOTE_INVALIDATION) ||
+	       nla_put_u32(skb, NFSRDMA_A_CONN_PENDING_KEYS,
+			   nfsrdma_conn_pending(conn, &conn->settings)) ||
+	       put_limits(skb, conn, load) || put_endings(skb, conn) ||
+	       put_error(skb, NFSRDMA_A_CONN_LAST_ERROR, &conn->last_error);
+}
+
+static int put_counters(struct sk_buff *skb, struct nfsrdma_conn *conn)
+{
+	u64 buckets[NFSRDMA_LATENCY_BUCKETS];
+	struct nlattr *nest;
+	bool failed;
+	int i;
+
+	for (i = 0; i < NFSRDMA_LATENCY_BUCKETS; i++)
+		buckets[i] = atomic64_read(&conn->latency[i]);
+	if (nla_put(skb, NFSRDMA_A_CONN_LATENCY, sizeof(buckets), buckets))
+		return -EMSGSIZE;
+
+	nest = nla_nest_start(skb, NFSRDMA_A_CONN_COUNTERS);
+	failed = !nest;
+	for (i = 1; !failed && i < NFSRDMA_COUNTER_COUNT; i++)
+		failed = nla_put_u64_64bit(skb, i,
+					   atomic64_read(&conn->counters[i]),
+					   NFSRDMA_COUNTER_PAD);
+	return end_nest(skb, nest, failed);
+}
+
+static int put_path(struct sk_buff *skb, const struct nfsrdma_path_info *path)
+{
+	struct nlattr *nest = nla_nest_start(skb, NFSRDMA_A_CONN_PATH);
+	bool failed =
+		!nest ||
+		nfsrdma_put_endpoint(skb, NFSRDMA_A_PATH_LOCAL, &path->local) ||
+		nfsrdma_put_endpoint(skb, NFSRDMA_A_PATH_REMOTE,
+				     &path->remote) ||
+		nla_put_u32(skb, NFSRDMA_A_PATH_STATE, path->state) ||
+		put_u32_if(skb, path->cause, NFSRDMA_A_PATH_CAUSE,
+			   path->cause) ||
+		nla_put_u32(skb, NFSRDMA_A_PATH_CONNECTIONS,
+			    path->connections) ||
+		put_flag_if(skb, path->is_current, NFSRDMA_A_PATH_CURRENT);
+
+	return end_nest(skb, nest, failed);
+}
+
+int nfsrdma_put_conn(struct sk_buff *skb, struct nfsrdma_conn *conn)
+{
+	struct nfsrdma_load load = {};
+	struct nfsrdma_path_info path;
+	unsigned int i = 0;
+	bool failed;
+
+	conn->ops->get_load(conn, &load);
+	if (nla_put_u32(skb, NFSRDMA_A_CONN_ID, conn->id) ||
+	    nla_put_u32(skb, NFSRDMA_A_CONN_ROLE, conn->role) ||
+	    nfsrdma_put_endpoint(skb, NFSRDMA_A_CONN_TARGET, &conn->target) ||
+	    nla_put_u32(skb, NFSRDMA_A_CONN_CREDITS, load.credits) ||
+	    nla_put_u32(skb, NFSRDMA_A_CONN_IN_FLIGHT, load.in_flight) ||
+	    nla_put_u32(skb, NFSRDMA_A_CONN_MAX_PAYLOAD, load.max_payload) ||
+	    put_flag_if(skb, load.draining, NFSRDMA_A_CONN_DRAINING) ||
+	    nla_put_u64_64bit(skb, NFSRDMA_A_CONN_MEMORY_BYTES,
+			      atomic_long_read(&conn->memory),
+			      NFSRDMA_A_CONN_PAD) ||
+	    put_counters(skb, conn))
+		return -EMSGSIZE;
+
+	spin_lock(&conn->lock);
+	failed = put_recorded(skb, conn, &load);
+	spin_unlock(&conn->lock);
+
+	while (!failed && conn->ops->get_path &&
+	       conn->ops->get_path(conn, i++, &path))
+		failed = put_path(skb, &path);
+	return failed ? -EMSGSIZE : 0;
+}
+
+static int put_addrs(struct sk_buff *skb, int type,
+		     const struct nfsrdma_addr_list *list)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+	const struct nfsrdma_addr *addr = list->addr;
+	bool failed = !nest;
+
+	for (; !failed && addr < list->addr + list->count; addr++)
+		failed = addr->length ?
+				 nla_put(skb, NFSRDMA_A_ADDRS_ADDR,
+					 addr->length, addr->bytes) :
+				 nla_put_string(skb, NFSRDMA_A_ADDRS_IFNAME,
+						addr->ifname);
+	return end_nest(skb, nest, failed);
+}
+
+static int put_settings(struct sk_buff *skb,
+			const struct nfsrdma_settings *settings)
+{
+	struct nlattr *nest = nla_nest_start(skb, NFSRDMA_A_RULE_SETTINGS);
+	bool failed = !nest;
+	int key;
+
+	for (key = 1; !failed && key < NFSRDMA_KEY_COUNT; key++) {
+		if (!(settings->mask & BIT(key)))
+			continue;
+		if (key == NFSRDMA_KEY_LOCAL_ADDRS)
+			failed = put_addrs(skb, key, &settings->local_addrs);
+		else if (key == NFSRDMA_KEY_REMOTE_ADDRS)
+			failed = put_addrs(skb, key, &settings->remote_addrs);
+		else
+			failed = nla_put_u64_64bit(skb, key,
+						   settings->value[key],
+						   NFSRDMA_KEY_PAD);
+	}
+	return end_nest(skb, nest, failed);
+}
+
+int nfsrdma_put_rule(struct sk_buff *skb, enum nfsrdma_source source,
+		     const struct nfsrdma_scope *scope,
+		     const struct nfsrdma_settings *settings)
+{
+	struct nlattr *nest = nla_nest_start(skb, NFSRDMA_A_POLICY_RULE);
+	bool failed = !nest ||
+		      nla_put_u32(skb, NFSRDMA_A_RULE_ROLE, scope->role) ||
+		      nla_put_u32(skb, NFSRDMA_A_RULE_SOURCE, source);
+
+	if (!failed && scope->addr_length)
+		failed = nla_put(skb, NFSRDMA_A_RULE_PREFIX, scope->addr_length,
+				 scope->prefix) ||
+			 nla_put_u32(skb, NFSRDMA_A_RULE_PREFIX_LEN,
+				     scope->prefix_length);
+	return end_nest(skb, nest, failed || put_settings(skb, settings));
+}

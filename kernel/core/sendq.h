@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The send queue's account, and the memory that Sends go out from.
+ *
+ * Whoever posts takes room first. Room comes back when a signalled request
+ * completes, for it and everything before it. A post that leaves too little
+ * for the largest next one is always signalled, so a wait for room ends.
+ *
+ * A Send is copied into pieces that the link owns, under the same rule. It
+ * never reads an RPC's own memory, so nobody waits for its completion.
+ */
+#ifndef NFSRDMA_CORE_SENDQ_H
+#define NFSRDMA_CORE_SENDQ_H
+
+#include <linux/sunrpc/xdr.h>
+#include <nfsrdma/sizing.h>
+
+#include "core/error.h"
+
+struct nfsrdma_link;
+
+/* Stands for a signalled request from its post until it succeeds. */
+struct nfsrdma_signal {
+	struct list_head node;
+	u32 seq;
+	void (*done)(struct nfsrdma_link *link, struct nfsrdma_signal *signal);
+};
+
+struct nfsrdma_piece {
+	struct list_head node; /* free, or posted */
+	struct list_head all;
+	void *data;
+	u64 dma;
+	u32 seq;
+	struct nfsrdma_signal signal; /* for a Send that begins here */
+};
+
+/* A failed completion has no opcode, so its cqe tells what it was for. */
+struct nfsrdma_tag {
+	struct ib_cqe cqe;
+	enum nfsrdma_work work;
+	bool signalled;
+};
+
+struct nfsrdma_sendq {
+	/* Held across ib_post_send(), which keeps the lists in queue order. */
+	spinlock_t lock;
+	u32 room;
+	u32 posted; /* requests so far; a sequence number */
+	u32 retired;
+	u32 completions;
+	u32 quiet_requests; /* since the last signalled one */
+	u32 quiet_pieces;
+	struct list_head signals;
+
+	struct list_head free_pieces; /* the one used last comes first */
+	struct list_head posted_pieces;
+	struct list_head all_pieces;
+	u32 free_count;
+	u32 piece_count;
+	u32 piece_limit;
+	u8 piece_shift;
+	u8 message_pieces; /* for the longest message */
+	bool lends_quiet_sends;
+
+	struct nfsrdma_tag tags[NFSRDMA_WORK_COUNT][2];
+};
+
+/* A message being written. Once it is allocated, post it or fail the link. */
+struct nfsrdma_send {
+	struct ib_send_wr wr;
+	u32 written;
+	u8 piece_shift;
+	struct nfsrdma_piece *pieces[NFSRDMA_MAX_PIECES];
+	struct ib_sge sge[NFSRDMA_MAX_PIECES];
+};
+
+void nfsrdma_sendq_init(struct nfsrdma_link *link);
+bool nfsrdma_sendq_create(struct nfsrdma_link *link);
+void nfsrdma_sendq_destroy(struct nfsrdma_link *link);
+
+/* Neither this nor send_alloc() waits; after false, try again from ops->room. */
+bool nfsrdma_sendq_take(struct nfsrdma_link *link, u32 requests);
+/* Return room that was not used. It wakes nobody. */
+void nfsrdma_sendq_give(struct nfsrdma_link *link, u32 requests);
+
+/*
+ * Post @chain, for which room has been taken. Its last request is @send's, if
+ * there is a @send. It is signalled if there is a @signal, as there must be
+ * without a @send. An error fails the link.
+ */
+void nfsrdma_sendq_post(struct nfsrdma_link *link, struct ib_send_wr *chain,
+			struct nfsrdma_send *send,
+			struct nfsrdma_signal *signal);
+/* A zero-length RDMA Write, in a slot of its own; one at a time. */
+void nfsrdma_sendq_post_probe(struct nfsrdma_link *link,
+			      struct nfsrdma_signal *signal);
+/* Whether a completion is due; *@completions counts those that came. */
+bool nfsrdma_sendq_awaits(struct nfsrdma_link *link, u32 *completions);
+
+/* May sleep to allocate. The first @header bytes are for send_header(). */
+bool nfsrdma_send_alloc(struct nfsrdma_link *link, struct nfsrdma_send *send,
+			u32 header, u32 body);
+void nfsrdma_send_append(struct nfsrdma_send *send, const struct xdr_buf *xdr,
+			 u32 offset, u32 length);
+
+static inline void *nfsrdma_send_header(struct nfsrdma_send *send)
+{
+	return send->pieces[0]->data;
+}
+
+#endif /* NFSRDMA_CORE_SENDQ_H */

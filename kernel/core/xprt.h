@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the client's transport and the server's callback transport share. */
+#ifndef NFSRDMA_CORE_XPRT_H
+#define NFSRDMA_CORE_XPRT_H
+
+#include <linux/sunrpc/xprt.h>
+
+/* A transport of @size bytes with its address, names and timeouts filled in. */
+struct rpc_xprt *nfsrdma_xprt_alloc(const struct xprt_create *args, size_t size,
+				    unsigned int ready_slots,
+				    unsigned int max_slots);
+void nfsrdma_xprt_free(struct rpc_xprt *xprt);
+void nfsrdma_xprt_set_port(struct rpc_xprt *xprt, unsigned short port);
+
+/* Wake @rqst's task with a reply of @result bytes, or end it with that error. */
+void nfsrdma_xprt_complete(struct rpc_rqst *rqst, int result);
+/* The same by XID, for an error; the task may be sending or waiting. */
+void nfsrdma_xprt_fail(struct rpc_xprt *xprt, u32 xid, int err);
+
+int nfsrdma_xprt_enable_swap(struct rpc_xprt *xprt);
+void nfsrdma_xprt_disable_swap(struct rpc_xprt *xprt);
+
+#endif /* NFSRDMA_CORE_XPRT_H */
