@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A call is an RPC on the wire. It holds a credit, a receive and its regions
+ * from its Send until its reply or the end of the channel, even if the task
+ * gives up first: the server may still answer, and must not find the keys of
+ * the abandoned call serving another.
+ */
+#ifndef NFSRDMA_CLIENT_CALL_H
+#define NFSRDMA_CLIENT_CALL_H
+
+#include "client/client.h"
+
+enum nfsrdma_reply_form {
+	NFSRDMA_REPLY_INLINE,
+	NFSRDMA_REPLY_UNBOUNDED, /* inline for want of chunks; it may not fit */
+	NFSRDMA_REPLY_WRITE_CHUNK,
+	NFSRDMA_REPLY_REPLY_CHUNK,
+};
+
+struct nfsrdma_call {
+	struct hlist_node by_xid;
+	struct list_head node;
+	u32 xid;
+	unsigned long abandoned_at;
+
+	/* Under the client's lock. */
+	struct rpc_rqst *rqst; /* NULL once the task's memory is its own again */
+	struct nfsrdma_buffer *reply;
+	bool exposed; /* the server can reach the regions */
+	bool closing; /* invalidations are posted */
+
+	struct list_head regions;
+	u32 held_room; /* in the send queue, for the invalidations */
+	struct nfsrdma_signal closed;
+
+	enum nfsrdma_reply_form reply_form;
+	u32 offered_count;
+	struct nfsrdma_segment offered[NFSRDMA_CHUNK_SEGMENTS];
+
+	/* From the reply's header. */
+	int error;
+	bool is_long_reply;
+	u32 body_offset;
+	u32 chunk_bytes;
+};
+
+/* A spare call with a receive posted for its reply, or NULL if memory is short. */
+struct nfsrdma_call *nfsrdma_call_alloc(struct nfsrdma_channel *channel);
+/* For a call that was never sent. */
+void nfsrdma_call_discard(struct nfsrdma_channel *channel,
+			  struct nfsrdma_call *call);
+void nfsrdma_calls_destroy(struct nfsrdma_channel *channel);
+
+/* These three need the client's lock. */
+struct nfsrdma_call *nfsrdma_call_find(struct nfsrdma_channel *channel,
+				       u32 xid);
+void nfsrdma_call_insert(struct nfsrdma_channel *channel,
+			 struct nfsrdma_call *call);
+/* Invalidate the regions but @spared; false if none needs it. */
+bool nfsrdma_call_close(struct nfsrdma_channel *channel,
+			struct nfsrdma_call *call,
+			const struct nfsrdma_region *spared);
+
+/* The reply has come and the regions are closed: hand it over, free the credit. */
+void nfsrdma_call_finish(struct nfsrdma_channel *channel,
+			 struct nfsrdma_call *call);
+
+/* On return neither the server nor this module will touch @rqst's memory. */
+void nfsrdma_call_fence(struct nfsrdma_client *client, struct rpc_rqst *rqst);
+
+/* Reconnect if abandoned calls have kept their credits for too long. */
+void nfsrdma_calls_check(struct nfsrdma_channel *channel);
+
+/* reply.c */
+void nfsrdma_reply_receive(struct nfsrdma_link *link,
+			   struct nfsrdma_buffer *buffer,
+			   const struct ib_wc *wc);
+/* Returns the length of the RPC message now in @rqst, or an error. */
+int nfsrdma_reply_deliver(struct nfsrdma_call *call, struct rpc_rqst *rqst);
+int nfsrdma_reply_populate(struct xdr_buf *xdr, u32 page_bytes);
+
+#endif /* NFSRDMA_CLIENT_CALL_H */

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A client is one rpc_xprt. It outlives its channels, each of which is one
+ * link with the calls and regions that belong to it. Only the client's worker
+ * makes, opens and frees channels.
+ */
+#ifndef NFSRDMA_CLIENT_CLIENT_H
+#define NFSRDMA_CLIENT_CLIENT_H
+
+#include <linux/sunrpc/xprt.h>
+
+#include "client/memreg.h"
+#include "client/path.h"
+#include "core/link.h"
+#include "core/xprt.h"
+
+#define NFSRDMA_CALL_BUCKETS 128
+
+struct nfsrdma_channel {
+	struct nfsrdma_link link;
+	struct nfsrdma_client *client;
+	const struct nfsrdma_memreg_ops *memreg;
+
+	/* Under the client's lock. */
+	struct hlist_head calls_by_xid[NFSRDMA_CALL_BUCKETS];
+	struct list_head calls; /* each holds a credit; oldest first */
+	struct list_head spare_calls;
+	struct list_head spare_regions;
+	unsigned int in_flight;
+	unsigned int abandoned;
+	u32 grant;
+	unsigned long last_sent;
+	bool has_sent;
+	bool has_replied;
+
+	/* The sender's; sunrpc lets one task send at a time. */
+	struct list_head all_regions;
+	unsigned int region_count;
+	unsigned int call_count;
+	u32 registrations;
+
+	/* The worker's; it changes the first four under the group's lock. */
+	struct list_head in_group;
+	struct nfsrdma_path_key path;
+	bool accepted;
+	bool is_move; /* started to take over from an open channel */
+	bool established;
+	unsigned long started;
+	u32 serial;
+};
+
+/* A second attempt runs beside a slow one, and is the one that gets replaced. */
+enum {
+	NFSRDMA_PATIENT,
+	NFSRDMA_EAGER,
+	NFSRDMA_ATTEMPTS
+};
+
+struct nfsrdma_client {
+	struct rpc_xprt xprt;
+	struct nfsrdma_conn conn;
+
+	/* Taken before the send queue's lock; never from an interrupt. */
+	spinlock_t lock;
+	struct nfsrdma_channel *channel; /* the open one */
+	struct nfsrdma_group *group; /* the worker may read it without the lock */
+	bool wanted; /* a task waits for a connection */
+	bool wanted_softly; /* and would rather hear of a failure */
+	bool wanted_again; /* the administrator asked for a reconnect */
+	bool retuned;
+	bool stopping;
+
+	wait_queue_head_t fenced;
+	atomic_t releases; /* of anything that a sender may be waiting for */
+	atomic_t callbacks;
+	bool has_backchannel;
+
+	/* The worker's. */
+	struct delayed_work work;
+	struct nfsrdma_channel *attempts[NFSRDMA_ATTEMPTS];
+	struct nfsrdma_path_key last_path;
+	unsigned long outage_start;
+	unsigned long last_attempt;
+	unsigned long next_attempt;
+	unsigned long next_balance;
+	unsigned int doublings;
+	bool in_outage;
+	bool ever_replied;
+	u32 serial;
+	u32 strike_xid; /* the oldest call on the last channel that failed */
+	unsigned int strikes;
+};
+
+static inline struct nfsrdma_client *nfsrdma_client_of(struct rpc_xprt *xprt)
+{
+	return container_of(xprt, struct nfsrdma_client, xprt);
+}
+
+static inline struct nfsrdma_channel *
+nfsrdma_channel_of(struct nfsrdma_link *link)
+{
+	return container_of(link, struct nfsrdma_channel, link);
+}
+
+static inline u32 nfsrdma_channel_asks(const struct nfsrdma_channel *channel)
+{
+	return min(channel->link.facts.sizing.credits,
+		   nfsrdma_conn_live(channel->link.conn, NFSRDMA_KEY_CREDITS));
+}
+
+static inline u32 nfsrdma_channel_credits(const struct nfsrdma_channel *channel)
+{
+	return min(channel->grant, nfsrdma_channel_asks(channel));
+}
+
+/* Something came free: let a sender that was turned away try again. */
+static inline void nfsrdma_client_released(struct nfsrdma_client *client)
+{
+	atomic_inc(&client->releases);
+	smp_mb__after_atomic(); /* pairs with the barrier in turn_away() */
+	xprt_write_space(&client->xprt);
+}
+
+/* connect.c */
+void nfsrdma_connect_init(struct nfsrdma_client *client);
+void nfsrdma_connect_kick(struct nfsrdma_client *client);
+void nfsrdma_connect_stop(struct nfsrdma_client *client);
+
+/* channel.c */
+struct nfsrdma_channel *nfsrdma_channel_alloc(struct nfsrdma_client *client);
+/* Connect by channel->path. The worker is kicked when there is an outcome. */
+void nfsrdma_channel_start(struct nfsrdma_channel *channel);
+bool nfsrdma_channel_prepare(struct nfsrdma_channel *channel);
+/* The open channel with its gate entered, -ENOTCONN, or -EAGAIN while it closes. */
+struct nfsrdma_channel *nfsrdma_channel_enter(struct nfsrdma_client *client);
+
+/* send.c */
+int nfsrdma_send_request(struct rpc_rqst *rqst);
+
+/* backchannel.c */
+void nfsrdma_callback_receive(struct nfsrdma_channel *channel,
+			      struct nfsrdma_buffer *buffer,
+			      const struct nfsrdma_header *header);
+int nfsrdma_callback_reply(struct nfsrdma_channel *channel,
+			   struct rpc_rqst *rqst);
+int nfsrdma_callback_setup(struct rpc_xprt *xprt, unsigned int requests);
+size_t nfsrdma_callback_max_payload(struct rpc_xprt *xprt);
+unsigned int nfsrdma_callback_slots(struct rpc_xprt *xprt);
+void nfsrdma_callback_free(struct rpc_rqst *rqst);
+
+/* status.c */
+extern const struct nfsrdma_conn_ops nfsrdma_client_conn_ops;
+void nfsrdma_print_stats(struct rpc_xprt *xprt, struct seq_file *seq);
+
+#endif /* NFSRDMA_CLIENT_CLIENT_H */

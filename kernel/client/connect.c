@@ -1,0 +1,477 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The worker that keeps a client connected: it closes a failed channel, makes
+ * attempts while tasks want one, and moves to a better path when there is one.
+ *
+ * sunrpc sleeps 3 s after a refusal and the CM resends a lost request after
+ * 4 s, so retrying is done here. It never needs the transport's send lock.
+ */
+
+#include <linux/random.h>
+#include <linux/sched/mm.h>
+#include <linux/sunrpc/addr.h>
+
+#include "client/call.h"
+
+/* Long enough for the CM to resend its request once. */
+#define ATTEMPT_LIMIT (6 * HZ)
+
+/* With one path and no outage, a slow answer is more likely than a lost one. */
+#define FIRST_PATIENCE (2 * HZ)
+
+/* How long an outage lasts before attempts back off. */
+#define BRISK_PERIOD (35 * HZ)
+
+#define BALANCE_PERIOD HZ
+#define NEVER MAX_JIFFY_OFFSET
+
+void nfsrdma_connect_kick(struct nfsrdma_client *client)
+{
+	if (!READ_ONCE(client->stopping))
+		mod_delayed_work(nfsrdma_wq, &client->work, 0);
+}
+
+static unsigned long live_jiffies(struct nfsrdma_client *client,
+				  enum nfsrdma_key key)
+{
+	return msecs_to_jiffies(nfsrdma_conn_live(&client->conn, key));
+}
+
+static unsigned long until(unsigned long when)
+{
+	return time_after(when, jiffies) ? when - jiffies : 0;
+}
+
+/* reconnect-min doubled @doublings times, within reconnect-max. */
+static unsigned long pause(struct nfsrdma_client *client,
+			   unsigned int doublings)
+{
+	u64 delay = (u64)live_jiffies(client, NFSRDMA_KEY_RECONNECT_MIN)
+		    << min(doublings, 20U);
+
+	delay = min_t(u64, delay,
+		      live_jiffies(client, NFSRDMA_KEY_RECONNECT_MAX));
+	/* Clients that lost a server together must not return together. */
+	if (doublings)
+		delay -= mul_u64_u32_shr(delay / 4, get_random_u32(), 32);
+	return delay;
+}
+
+/* All of these make a soft connect fail, and any other task try again. */
+static int errno_of(enum nfsrdma_cause cause)
+{
+	switch (cause) {
+	case NFSRDMA_CAUSE_NO_RDMA_ROUTE:
+		return -ENETUNREACH;
+	case NFSRDMA_CAUSE_PORT_DOWN:
+	case NFSRDMA_CAUSE_DEVICE_REMOVED:
+		return -ENETDOWN;
+	case NFSRDMA_CAUSE_RDMA_BLOCKED:
+	case NFSRDMA_CAUSE_PEER_SILENT:
+		return -EHOSTUNREACH;
+	case NFSRDMA_CAUSE_NO_LISTENER:
+	case NFSRDMA_CAUSE_PEER_CLOSED:
+	case NFSRDMA_CAUSE_MEMORY_LIMIT:
+	case NFSRDMA_CAUSE_OUT_OF_MEMORY:
+		return -ECONNREFUSED;
+	default:
+		return -EPROTO;
+	}
+}
+
+/* Tasks that still want a connection ask again; that is how we know to go on. */
+static void wake_waiters(struct nfsrdma_client *client, int soft_errno)
+{
+	bool softly;
+
+	spin_lock(&client->lock);
+	softly = client->wanted && client->wanted_softly;
+	client->wanted = false;
+	spin_unlock(&client->lock);
+
+	xprt_clear_connecting(&client->xprt);
+	xprt_wake_pending_tasks(&client->xprt, softly ? soft_errno : -EAGAIN);
+}
+
+static void free_channel(struct nfsrdma_channel *channel)
+{
+	nfsrdma_calls_destroy(channel);
+	kfree(channel);
+}
+
+static void end_attempt(struct nfsrdma_client *client, int slot, bool report)
+{
+	struct nfsrdma_channel *channel = client->attempts[slot];
+	struct nfsrdma_link *link = &channel->link;
+
+	client->attempts[slot] = NULL;
+	nfsrdma_link_close(link);
+	nfsrdma_path_leave(client->group, channel);
+	if (report)
+		nfsrdma_conn_not_opened(&client->conn, &link->facts,
+					&link->error);
+
+	if (report && !client->channel) {
+		int err = errno_of(link->error.cause);
+
+		if (READ_ONCE(client->group->path_count) > 1 &&
+		    link->error.cause != NFSRDMA_CAUSE_OUT_OF_MEMORY &&
+		    nfsrdma_paths_have_hope(client->group)) {
+			client->next_attempt = jiffies;
+		} else {
+			/* Only the administrator can cure these. */
+			if (err == -EPROTO &&
+			    READ_ONCE(client->group->path_count) <= 1)
+				client->next_attempt =
+					jiffies + pause(client, UINT_MAX);
+			wake_waiters(client, err);
+		}
+	}
+	free_channel(channel);
+}
+
+/* @cause says whether the path is to blame. */
+static void drop_attempt(struct nfsrdma_client *client, int slot,
+			 enum nfsrdma_cause cause)
+{
+	if (!client->attempts[slot])
+		return;
+	nfsrdma_link_fail(&client->attempts[slot]->link, cause,
+			  "attempt given up");
+	end_attempt(client, slot, false);
+}
+
+static void open_channel(struct nfsrdma_client *client, int slot)
+{
+	struct nfsrdma_channel *channel = client->attempts[slot];
+	struct nfsrdma_channel *rival = client->attempts[!slot];
+	struct rpc_xprt *xprt = &client->xprt;
+	bool outrun;
+
+	client->attempts[slot] = NULL;
+	client->in_outage = false;
+	client->last_path = channel->path;
+	nfsrdma_path_settle(client->group, channel);
+	nfsrdma_link_open(&channel->link);
+
+	spin_lock(&client->lock);
+	client->channel = channel;
+	client->wanted_again = false;
+	spin_unlock(&client->lock);
+
+	spin_lock(&xprt->transport_lock);
+	xprt->max_payload = nfsrdma_group_payload(client->group);
+	xprt->connect_cookie++;
+	xprt->stat.connect_count++;
+	xprt->stat.connect_time += jiffies - xprt->stat.connect_start;
+	xprt_set_connected(xprt);
+	spin_unlock(&xprt->transport_lock);
+	wake_waiters(client, -EAGAIN);
+
+	/* An older attempt by another path has had its chance. */
+	outrun = rival && time_before(rival->started, channel->started) &&
+		 memcmp(&rival->path, &channel->path, sizeof(rival->path));
+	drop_attempt(client, !slot,
+		     outrun ? NFSRDMA_CAUSE_RDMA_BLOCKED : NFSRDMA_CAUSE_ADMIN);
+}
+
+/* Count the channels in a row that have died with the same call at their head. */
+static void judge_ending(struct nfsrdma_client *client,
+			 struct nfsrdma_channel *channel)
+{
+	struct nfsrdma_error *error = &channel->link.error;
+	struct nfsrdma_call *oldest = list_first_entry_or_null(
+		&channel->calls, struct nfsrdma_call, node);
+	bool again = oldest && oldest->xid == client->strike_xid;
+
+	client->ever_replied |= channel->has_replied;
+	if (!oldest || error->cause == NFSRDMA_CAUSE_ADMIN) {
+		/* A server that hangs up at once must not be redialled at once. */
+		client->strikes = !channel->has_sent &&
+				  error->cause != NFSRDMA_CAUSE_ADMIN &&
+				  time_before(jiffies, channel->started + HZ);
+		return;
+	}
+	error->has_xid = true;
+	error->xid = oldest->xid;
+	client->strike_xid = oldest->xid;
+	client->strikes = again ? client->strikes + 1 : 0;
+
+	if (!channel->has_replied &&
+	    error->cause == NFSRDMA_CAUSE_PEER_CLOSED &&
+	    (again || !client->ever_replied)) {
+		error->cause = NFSRDMA_CAUSE_DIES_ON_FIRST_RPC;
+		strscpy(error->detail,
+			"the server accepted the connection and closed it on the first call; see its log",
+			sizeof(error->detail));
+	}
+}
+
+/* A server that ignores our receive size kills each connection with such a reply. */
+static void fail_oversize_calls(struct nfsrdma_client *client,
+				struct nfsrdma_channel *channel)
+{
+	const struct nfsrdma_error *error = &channel->link.error;
+	struct nfsrdma_call *call;
+
+	if (error->cause != NFSRDMA_CAUSE_MESSAGE_TOO_LONG &&
+	    client->strikes < 2)
+		return;
+	list_for_each_entry(call, &channel->calls, node) {
+		if (call->reply_form != NFSRDMA_REPLY_UNBOUNDED ||
+		    (error->cause != NFSRDMA_CAUSE_MESSAGE_TOO_LONG &&
+		     call->xid != client->strike_xid))
+			continue;
+		nfsrdma_count(&client->conn, OVERSIZE_CALLS, 1);
+		nfsrdma_xprt_fail(&client->xprt, call->xid, -EIO);
+	}
+}
+
+static void close_channel(struct nfsrdma_client *client)
+{
+	struct nfsrdma_channel *channel = client->channel;
+	struct nfsrdma_link *link = &channel->link;
+	struct rpc_xprt *xprt = &client->xprt;
+
+	nfsrdma_link_close(link);
+	nfsrdma_path_leave(client->group, channel);
+	judge_ending(client, channel);
+	nfsrdma_conn_ended(&client->conn, &link->facts, &link->error);
+	client->next_attempt = jiffies;
+	if (client->strikes)
+		client->next_attempt += pause(client, client->strikes - 1);
+
+	/*
+	 * Only now, with no memory open to the server, may tasks wake and encode
+	 * their calls again. Until here senders were told to wait.
+	 */
+	fail_oversize_calls(client, channel);
+	spin_lock(&xprt->transport_lock);
+	xprt->connect_cookie++;
+	xprt_clear_connected(xprt);
+	spin_unlock(&xprt->transport_lock);
+	spin_lock(&client->lock);
+	client->channel = NULL;
+	spin_unlock(&client->lock);
+	wake_up_all(&client->fenced);
+	xprt_disconnect_done(xprt);
+	nfsrdma_client_released(client);
+	free_channel(channel);
+}
+
+/* Act on an attempt's outcome; returns how long it may yet take. */
+static unsigned long settle(struct nfsrdma_client *client, int slot)
+{
+	struct nfsrdma_channel *channel = client->attempts[slot];
+	struct nfsrdma_link *link;
+
+	if (!channel)
+		return NEVER;
+	link = &channel->link;
+
+	/* Pairs with take_answer(). */
+	if (!smp_load_acquire(&channel->established)) {
+		if (!until(channel->started + ATTEMPT_LIMIT))
+			nfsrdma_link_fail(
+				link, NFSRDMA_CAUSE_RDMA_BLOCKED,
+				"no answer to the connection request in %u s; is the server up, and does the fabric pass RDMA?",
+				ATTEMPT_LIMIT / HZ);
+		if (!nfsrdma_link_failed(link))
+			return until(channel->started + ATTEMPT_LIMIT);
+	} else if (!channel->accepted && !nfsrdma_link_failed(link) &&
+		   nfsrdma_channel_prepare(channel)) {
+		nfsrdma_group_accept(client->group, channel);
+	}
+
+	/* Only this worker closes links, so it needs no gate to use one. */
+	if (nfsrdma_link_failed(link))
+		end_attempt(client, slot, true);
+	else if (client->channel)
+		nfsrdma_watch_drain(&client->channel->link);
+	else
+		open_channel(client, slot);
+	return NEVER;
+}
+
+/* The address of a transport can be rewritten through sysfs. */
+static void follow_address(struct nfsrdma_client *client)
+{
+	const struct sockaddr *address = (struct sockaddr *)&client->xprt.addr;
+	struct nfsrdma_group *group, *old = client->group;
+
+	if (rpc_cmp_addr(address, &old->address.sa))
+		return;
+	group = nfsrdma_group_join(client->conn.net, address);
+	if (!group)
+		return;
+	drop_attempt(client, NFSRDMA_PATIENT, NFSRDMA_CAUSE_ADMIN);
+	drop_attempt(client, NFSRDMA_EAGER, NFSRDMA_CAUSE_ADMIN);
+	spin_lock(&group->lock);
+	group->payload = max(group->payload, nfsrdma_group_payload(old));
+	spin_unlock(&group->lock);
+
+	spin_lock(&client->lock);
+	client->group = group;
+	spin_unlock(&client->lock);
+	nfsrdma_group_leave(old);
+	nfsrdma_conn_retarget(&client->conn, address);
+}
+
+static void schedule_next_attempt(struct nfsrdma_client *client,
+				  unsigned int paths)
+{
+	unsigned long longest = live_jiffies(client, NFSRDMA_KEY_RECONNECT_MAX);
+
+	if (!client->in_outage ||
+	    time_after(jiffies,
+		       client->last_attempt + longest + ATTEMPT_LIMIT)) {
+		client->in_outage = true;
+		client->outage_start = jiffies;
+		client->doublings = 0;
+	}
+	if (!until(client->outage_start + BRISK_PERIOD))
+		client->doublings++;
+	client->last_attempt = jiffies;
+	client->next_attempt = jiffies + pause(client, client->doublings);
+	if (!client->last_path.remote.sa.sa_family && paths == 1)
+		client->next_attempt =
+			jiffies + max_t(unsigned long, FIRST_PATIENCE,
+					pause(client, client->doublings));
+}
+
+static void start_attempt(struct nfsrdma_client *client)
+{
+	struct nfsrdma_channel *channel;
+	int slot;
+
+	follow_address(client);
+	drop_attempt(client, NFSRDMA_EAGER, NFSRDMA_CAUSE_RDMA_BLOCKED);
+	slot = client->attempts[NFSRDMA_PATIENT] ? NFSRDMA_EAGER :
+						   NFSRDMA_PATIENT;
+	schedule_next_attempt(client, nfsrdma_paths_refresh(client));
+
+	channel = nfsrdma_channel_alloc(client);
+	if (!channel)
+		return;
+	if (nfsrdma_path_choose(client, channel)) {
+		nfsrdma_channel_start(channel);
+	} else {
+		nfsrdma_endpoint_set(&channel->link.facts.peer,
+				     &client->xprt.addr);
+		nfsrdma_link_fail(
+			&channel->link, NFSRDMA_CAUSE_NO_RDMA_ROUTE,
+			"local-addrs names no address that this machine has");
+	}
+	client->attempts[slot] = channel;
+}
+
+static unsigned long connect(struct nfsrdma_client *client)
+{
+	bool wanted, retuned;
+
+	spin_lock(&client->lock);
+	wanted = client->wanted || client->wanted_again;
+	retuned = client->retuned;
+	client->retuned = false;
+	spin_unlock(&client->lock);
+
+	if (retuned)
+		client->next_attempt = jiffies;
+	if (wanted && !until(client->next_attempt)) {
+		spin_lock(&client->lock);
+		client->wanted_again = false;
+		spin_unlock(&client->lock);
+		nfsrdma_conn_set_phase(&client->conn, NFSRDMA_STATE_CONNECTING);
+		if (!client->in_outage)
+			client->xprt.stat.connect_start = jiffies;
+		start_attempt(client);
+	} else if (!wanted && !client->attempts[NFSRDMA_PATIENT] &&
+		   !client->attempts[NFSRDMA_EAGER] &&
+		   !until(client->next_attempt)) {
+		nfsrdma_conn_set_phase(&client->conn, NFSRDMA_STATE_CLOSED);
+	}
+	return wanted || until(client->next_attempt) ?
+		       until(client->next_attempt) :
+		       NEVER;
+}
+
+/* A move connects first and drains afterwards, so a dead path costs no I/O. */
+static unsigned long balance(struct nfsrdma_client *client)
+{
+	struct nfsrdma_link *link = &client->channel->link;
+	const struct nfsrdma_settings *settings = &link->facts.settings;
+	struct nfsrdma_channel *channel;
+
+	if (!settings->local_addrs.count && !settings->remote_addrs.count)
+		return NEVER;
+	if (until(client->next_balance))
+		return until(client->next_balance);
+	client->next_balance = jiffies + BALANCE_PERIOD;
+
+	nfsrdma_paths_refresh(client);
+	if (nfsrdma_path_is_suspect(client->group, client->channel))
+		nfsrdma_watch_probe(link);
+
+	/* The server sends its callbacks down one connection; leave that be. */
+	if (READ_ONCE(client->has_backchannel) ||
+	    client->attempts[NFSRDMA_PATIENT] || nfsrdma_link_draining(link))
+		return BALANCE_PERIOD;
+	channel = nfsrdma_channel_alloc(client);
+	if (channel && nfsrdma_path_choose_better(client, channel)) {
+		client->attempts[NFSRDMA_PATIENT] = channel;
+		nfsrdma_channel_start(channel);
+	} else {
+		kfree(channel);
+	}
+	return BALANCE_PERIOD;
+}
+
+static void work(struct work_struct *item)
+{
+	struct nfsrdma_client *client =
+		container_of(item, struct nfsrdma_client, work.work);
+	unsigned long patient, eager, next;
+	unsigned int flags;
+
+	if (READ_ONCE(client->stopping))
+		return;
+	flags = memalloc_noio_save();
+
+	if (client->channel && nfsrdma_link_failed(&client->channel->link))
+		close_channel(client);
+	patient = settle(client, NFSRDMA_PATIENT);
+	eager = settle(client, NFSRDMA_EAGER);
+	next = client->channel ? balance(client) : connect(client);
+
+	if (client->attempts[NFSRDMA_PATIENT] ||
+	    client->attempts[NFSRDMA_EAGER])
+		next = min_t(unsigned long, next, ATTEMPT_LIMIT);
+	next = min3(next, patient, eager);
+	if (next != NEVER)
+		queue_delayed_work(nfsrdma_wq, &client->work, next);
+	memalloc_noio_restore(flags);
+}
+
+void nfsrdma_connect_init(struct nfsrdma_client *client)
+{
+	INIT_DELAYED_WORK(&client->work, work);
+	client->next_attempt = jiffies;
+	client->next_balance = jiffies;
+}
+
+/* No task is left, and sunrpc's wait queues are empty for good. */
+void nfsrdma_connect_stop(struct nfsrdma_client *client)
+{
+	WRITE_ONCE(client->stopping, true);
+	cancel_delayed_work_sync(&client->work);
+
+	drop_attempt(client, NFSRDMA_PATIENT, NFSRDMA_CAUSE_ADMIN);
+	drop_attempt(client, NFSRDMA_EAGER, NFSRDMA_CAUSE_ADMIN);
+	if (client->channel) {
+		nfsrdma_link_fail(&client->channel->link, NFSRDMA_CAUSE_ADMIN,
+				  "no mount uses the connection any more");
+		close_channel(client);
+	}
+	/* A kick that saw "stopping" unset has finished, as its link is closed. */
+	cancel_delayed_work_sync(&client->work);
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Groups, and whether a new connection is fit to serve one. */
+
+#include <linux/sunrpc/addr.h>
+
+#include "client/client.h"
+
+static LIST_HEAD(groups);
+static DEFINE_SPINLOCK(groups_lock);
+
+struct nfsrdma_group *nfsrdma_group_join(struct net *net, const void *address)
+{
+	struct nfsrdma_group *group, *fresh = kzalloc(sizeof(*fresh), GFP_NOIO);
+
+	if (!fresh)
+		return NULL;
+	fresh->net = net;
+	nfsrdma_endpoint_set(&fresh->address, address);
+	rpc_set_port(&fresh->address.sa, 0);
+	spin_lock_init(&fresh->lock);
+	INIT_LIST_HEAD(&fresh->channels);
+
+	spin_lock(&groups_lock);
+	list_add_tail(&fresh->node, &groups);
+	list_for_each_entry(group, &groups, node)
+		if (net_eq(group->net, net) &&
+		    rpc_cmp_addr(&group->address.sa, address))
+			break;
+	group->members++;
+	if (group != fresh)
+		list_del(&fresh->node);
+	spin_unlock(&groups_lock);
+
+	if (group != fresh)
+		kfree(fresh);
+	return group;
+}
+
+void nfsrdma_group_leave(struct nfsrdma_group *group)
+{
+	bool last;
+
+	spin_lock(&groups_lock);
+	last = !--group->members;
+	if (last)
+		list_del(&group->node);
+	spin_unlock(&groups_lock);
+	if (last)
+		kfree(group);
+}
+
+u32 nfsrdma_group_payload(struct nfsrdma_group *group)
+{
+	return READ_ONCE(group->payload);
+}
+
+/* The mount's own address is unreachable, and so is the server as it was. */
+static bool could_have_restarted(struct nfsrdma_group *group)
+{
+	const struct nfsrdma_channel *channel;
+	unsigned int i;
+
+	list_for_each_entry(channel, &group->channels, in_group)
+		if (channel->accepted)
+			return false;
+	for (i = 0; i < group->path_count; i++)
+		if (nfsrdma_path_is_primary(group, &group->paths[i].key) &&
+		    group->paths[i].state != NFSRDMA_PATH_DOWN)
+			return false;
+	return true;
+}
+
+/*
+ * The mount's address defines the server. Another must give the same id; a
+ * new one is believed only from an address that has matched before.
+ */
+static bool is_same_server(struct nfsrdma_group *group,
+			   const struct nfsrdma_channel *channel,
+			   const struct nfsrdma_path *path)
+{
+	u64 instance = channel->link.facts.peer_offer.instance;
+
+	if (nfsrdma_path_is_primary(group, &channel->path))
+		return true;
+	if (group->instance_known && instance == group->instance)
+		return true;
+	return instance && path && path->was_verified &&
+	       could_have_restarted(group);
+}
+
+bool nfsrdma_group_accept(struct nfsrdma_group *group,
+			  struct nfsrdma_channel *channel)
+{
+	const struct nfsrdma_facts *facts = &channel->link.facts;
+	struct nfsrdma_path *path;
+	bool same_server;
+	u32 payload;
+
+	spin_lock(&group->lock);
+	path = nfsrdma_path_find(group, &channel->path);
+	same_server = is_same_server(group, channel, path);
+	payload = group->payload ?: facts->terms.max_payload;
+	channel->accepted = same_server && facts->terms.max_payload >= payload;
+	if (channel->accepted) {
+		WRITE_ONCE(group->payload, payload);
+		group->instance = facts->peer_offer.instance;
+		group->instance_known = true;
+	}
+	if (channel->accepted && path)
+		nfsrdma_path_mark_up(group, path);
+	spin_unlock(&group->lock);
+
+	if (!same_server)
+		nfsrdma_link_fail(
+			&channel->link, NFSRDMA_CAUSE_WRONG_SERVER,
+			"this is not the server at %pISc; correct remote-addrs",
+			&group->address);
+	else if (!channel->accepted)
+		nfsrdma_link_fail(
+			&channel->link, NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL,
+			"mounts of this server rely on I/O of %u bytes, and this connection carries %u; restore the settings, or unmount them",
+			payload, facts->terms.max_payload);
+	return channel->accepted;
+}

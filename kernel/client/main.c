@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The client module: the transport class behind the netids rdma and rdma6. */
+
+#include <linux/module.h>
+#include <linux/sunrpc/addr.h>
+#include <linux/sunrpc/clnt.h>
+
+#include "client/call.h"
+
+#define READY_SLOTS 32
+#define MAX_SLOTS 2048
+#define IDLE_TIMEOUT (300 * HZ)
+
+static struct xprt_class client_class;
+
+static void client_connect(struct rpc_xprt *xprt, struct rpc_task *task)
+{
+	struct nfsrdma_client *client = nfsrdma_client_of(xprt);
+
+	spin_lock(&client->lock);
+	client->wanted = true;
+	client->wanted_softly = RPC_IS_SOFTCONN(task);
+	spin_unlock(&client->lock);
+	nfsrdma_connect_kick(client);
+}
+
+/* The worker does the rest, and tells sunrpc when the memory is safe. */
+static void client_close(struct rpc_xprt *xprt)
+{
+	struct nfsrdma_client *client = nfsrdma_client_of(xprt);
+	struct nfsrdma_channel *channel;
+
+	spin_lock(&client->lock);
+	channel = client->channel;
+	if (channel && !channel->in_flight &&
+	    time_after(jiffies, channel->last_sent + IDLE_TIMEOUT - HZ))
+		nfsrdma_link_fail(&channel->link, NFSRDMA_CAUSE_IDLE,
+				  "unused for %u s; the next RPC reconnects",
+				  IDLE_TIMEOUT / HZ);
+	else if (channel)
+		nfsrdma_link_fail(&channel->link, NFSRDMA_CAUSE_ADMIN,
+				  "the RPC layer asked for a new connection");
+	spin_unlock(&client->lock);
+
+	/* Tasks that saw the close coming wait to be told that it has happened. */
+	if (!channel)
+		xprt_wake_pending_tasks(xprt, -EAGAIN);
+}
+
+/*
+ * A task that times out either ends or encodes its call afresh, so the server
+ * must lose its hold on the buffers first. NFSv4 does neither: it waits on.
+ */
+static void client_timer(struct rpc_xprt *xprt, struct rpc_task *task)
+{
+	if (!(task->tk_flags & RPC_TASK_NO_RETRANS_TIMEOUT))
+		nfsrdma_call_fence(nfsrdma_client_of(xprt), task->tk_rqstp);
+}
+
+static void client_buf_free(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+
+	nfsrdma_call_fence(nfsrdma_client_of(rqst->rq_xprt), rqst);
+	rpc_free(task);
+}
+
+static void client_destroy(struct rpc_xprt *xprt)
+{
+	struct nfsrdma_client *client = nfsrdma_client_of(xprt);
+
+	nfsrdma_conn_unregister(&client->conn);
+	nfsrdma_connect_stop(client);
+	nfsrdma_group_leave(client->group);
+	WARN_ON_ONCE(atomic_long_read(&client->conn.memory));
+	nfsrdma_xprt_free(xprt);
+	module_put(THIS_MODULE);
+}
+
+static const struct rpc_xprt_ops client_ops = {
+	.reserve_xprt = xprt_reserve_xprt,
+	.release_xprt = xprt_release_xprt,
+	.alloc_slot = xprt_alloc_slot,
+	.free_slot = xprt_free_slot,
+	.rpcbind = rpcb_getport_async,
+	.set_port = nfsrdma_xprt_set_port,
+	.connect = client_connect,
+	.buf_alloc = rpc_malloc,
+	.buf_free = client_buf_free,
+	.send_request = nfsrdma_send_request,
+	.wait_for_reply_request = xprt_wait_for_reply_request_def,
+	.timer = client_timer,
+	.close = client_close,
+	.destroy = client_destroy,
+	.print_stats = nfsrdma_print_stats,
+	.enable_swap = nfsrdma_xprt_enable_swap,
+	.disable_swap = nfsrdma_xprt_disable_swap,
+	.inject_disconnect = xprt_force_disconnect,
+	.bc_setup = nfsrdma_callback_setup,
+	.bc_maxpayload = nfsrdma_callback_max_payload,
+	.bc_num_slots = nfsrdma_callback_slots,
+	.bc_free_rqst = nfsrdma_callback_free,
+};
+
+static struct rpc_xprt *client_setup(struct xprt_create *args)
+{
+	struct nfsrdma_client *client;
+	struct rpc_xprt *xprt;
+	int err = -ENOMEM;
+
+	xprt = nfsrdma_xprt_alloc(args, sizeof(*client), READY_SLOTS,
+				  MAX_SLOTS);
+	if (IS_ERR(xprt))
+		return xprt;
+	xprt->ops = &client_ops;
+	xprt->xprt_class = &client_class;
+	xprt->bind_timeout = 60 * HZ;
+	xprt->idle_timeout = IDLE_TIMEOUT;
+	if (rpc_get_port(args->dstaddr))
+		xprt_set_bound(xprt);
+
+	client = nfsrdma_client_of(xprt);
+	spin_lock_init(&client->lock);
+	init_waitqueue_head(&client->fenced);
+	nfsrdma_connect_init(client);
+	client->group = nfsrdma_group_join(args->net, args->dstaddr);
+	if (!client->group)
+		goto free_xprt;
+	/* NFS reads this after its first RPC, by when a connect has settled it. */
+	xprt->max_payload = nfsrdma_group_payload(client->group) ?:
+				    NFSRDMA_PAYLOAD_MAX;
+
+	err = nfsrdma_conn_register(&client->conn, args->net,
+				    NFSRDMA_ROLE_CLIENT, args->dstaddr,
+				    &nfsrdma_client_conn_ops);
+	if (err)
+		goto leave_group;
+	__module_get(THIS_MODULE);
+	return xprt;
+
+leave_group:
+	nfsrdma_group_leave(client->group);
+free_xprt:
+	nfsrdma_xprt_free(xprt);
+	return ERR_PTR(err);
+}
+
+static struct xprt_class client_class = {
+	.list = LIST_HEAD_INIT(client_class.list),
+	.name = "rdma",
+	.owner = THIS_MODULE,
+	.ident = XPRT_TRANSPORT_RDMA,
+	.setup = client_setup,
+	.netid = { "rdma", "rdma6", "" },
+};
+
+static int __init nfsrdma_client_init(void)
+{
+	int err = xprt_register_transport(&client_class);
+
+	if (err == -EEXIST) {
+		pr_err("stock-loaded: rpcrdma.ko holds the RDMA transport's name; run 'nfsrdmactl activate'\n");
+		return -EBUSY; /* modprobe takes -EEXIST for success */
+	}
+	return err;
+}
+
+static void __exit nfsrdma_client_exit(void)
+{
+	xprt_unregister_transport(&client_class);
+}
+
+module_init(nfsrdma_client_init);
+module_exit(nfsrdma_client_exit);
+
+MODULE_DESCRIPTION("NFS over RDMA: the client transport");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(NFSRDMA_VERSION);

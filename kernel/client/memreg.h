@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Regions: an RPC's memory, opened to the server as one segment of a chunk.
+ * A region is mapped from the encoding of its call until the server can no
+ * longer reach it, and only then is the memory the caller's again.
+ */
+#ifndef NFSRDMA_CLIENT_MEMREG_H
+#define NFSRDMA_CLIENT_MEMREG_H
+
+#include <linux/sunrpc/xdr.h>
+#include <nfsrdma/header.h>
+#include <nfsrdma/sizing.h>
+#include <rdma/ib_verbs.h>
+
+struct nfsrdma_channel;
+
+struct nfsrdma_region {
+	struct list_head node; /* spare, or a call's */
+	struct list_head all;
+	struct nfsrdma_segment segment;
+	enum dma_data_direction direction; /* DMA_NONE: not mapped */
+	unsigned int entries;
+	struct ib_mr *mr;
+	struct ib_reg_wr registration;
+	struct ib_send_wr invalidation;
+	struct scatterlist sg[];
+};
+
+struct nfsrdma_memreg_ops {
+	/* Send-queue requests to open a region, and as many again to close it. */
+	unsigned int requests;
+	/* A region is one stretch of physical memory, however long. */
+	bool contiguous;
+
+	/* Optional. */
+	int (*create)(struct nfsrdma_channel *channel,
+		      struct nfsrdma_region *region);
+	void (*destroy)(struct nfsrdma_region *region);
+	/* Fill in the segment of a region that is mapped as @mapped entries. NULL: no chunks. */
+	int (*describe)(struct nfsrdma_channel *channel,
+			struct nfsrdma_region *region, int mapped);
+	/* Chain a request in front of @next. NULL: only a disconnect closes a region. */
+	struct ib_send_wr *(*open)(struct nfsrdma_region *region,
+				   struct ib_send_wr *next);
+	struct ib_send_wr *(*close)(struct nfsrdma_region *region,
+				    struct ib_send_wr *next);
+};
+
+extern const struct nfsrdma_memreg_ops nfsrdma_memreg_frwr;
+extern const struct nfsrdma_memreg_ops nfsrdma_memreg_inline;
+extern const struct nfsrdma_memreg_ops nfsrdma_memreg_physical;
+
+/* Choose the mode's operations, and allocate enough for one worst RPC. */
+int nfsrdma_regions_create(struct nfsrdma_channel *channel);
+void nfsrdma_regions_destroy(struct nfsrdma_channel *channel);
+
+/*
+ * Map bytes of @xdr from @offset as one region at the end of @list, as many
+ * of @length as fit. -EAGAIN: no region is spare.
+ */
+struct nfsrdma_region *nfsrdma_region_map(struct nfsrdma_channel *channel,
+					  struct list_head *list,
+					  const struct xdr_buf *xdr, u32 offset,
+					  u32 length,
+					  enum dma_data_direction direction);
+void nfsrdma_regions_unmap(struct nfsrdma_channel *channel,
+			   struct list_head *list);
+
+#endif /* NFSRDMA_CLIENT_MEMREG_H */

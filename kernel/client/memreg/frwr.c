@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Fast registration: each region has a key of its own, for one RPC. */
+
+#include "client/client.h"
+
+static int frwr_create(struct nfsrdma_channel *channel,
+		       struct nfsrdma_region *region)
+{
+	region->mr = ib_alloc_mr(channel->link.pd, IB_MR_TYPE_MEM_REG,
+				 channel->link.facts.sizing.mr_pages);
+	return PTR_ERR_OR_ZERO(region->mr);
+}
+
+static void frwr_destroy(struct nfsrdma_region *region)
+{
+	ib_dereg_mr(region->mr);
+}
+
+static int frwr_describe(struct nfsrdma_channel *channel,
+			 struct nfsrdma_region *region, int mapped)
+{
+	struct ib_mr *mr = region->mr;
+
+	if (ib_map_mr_sg(mr, region->sg, mapped, NULL, PAGE_SIZE) != mapped ||
+	    mr->length != region->segment.length)
+		return -EIO;
+
+	/*
+	 * The key has only eight bits that change, so the address changes too.
+	 * That also keeps the DMA address, a kernel one on soft adapters, private.
+	 */
+	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
+	mr->iova = (u64)(++channel->registrations & S32_MAX) << 32 |
+		   offset_in_page(mr->iova);
+	region->segment.handle = mr->rkey;
+	region->segment.offset = mr->iova;
+	return 0;
+}
+
+static struct ib_send_wr *frwr_open(struct nfsrdma_region *region,
+				    struct ib_send_wr *next)
+{
+	region->registration = (struct ib_reg_wr){
+		.wr.next = next,
+		.wr.opcode = IB_WR_REG_MR,
+		.mr = region->mr,
+		.key = region->segment.handle,
+		.access = region->direction == DMA_TO_DEVICE ?
+				  IB_ACCESS_REMOTE_READ :
+				  IB_ACCESS_REMOTE_WRITE |
+					  IB_ACCESS_LOCAL_WRITE,
+	};
+	return &region->registration.wr;
+}
+
+static struct ib_send_wr *frwr_close(struct nfsrdma_region *region,
+				     struct ib_send_wr *next)
+{
+	region->invalidation = (struct ib_send_wr){
+		.next = next,
+		.opcode = IB_WR_LOCAL_INV,
+		.ex.invalidate_rkey = region->segment.handle,
+	};
+	return &region->invalidation;
+}
+
+const struct nfsrdma_memreg_ops nfsrdma_memreg_frwr = {
+	.requests = 1,
+	.create = frwr_create,
+	.destroy = frwr_destroy,
+	.describe = frwr_describe,
+	.open = frwr_open,
+	.close = frwr_close,
+};

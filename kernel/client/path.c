@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The health of a group's paths, and which one a channel should take. */
+
+#include <linux/sunrpc/addr.h>
+
+#include "client/client.h"
+
+/* Rest after a failed attempt; and after a lost connection, doubling if it flaps. */
+#define RETRY_REST (3 * HZ)
+#define FLAP_REST (4 * HZ)
+#define FLAP_DOUBLINGS 2
+#define FLAP_MEMORY (120 * HZ)
+#define SKIP_REST (15 * HZ)
+
+static struct nfsrdma_path *paths_end(struct nfsrdma_group *group)
+{
+	return group->paths + group->path_count;
+}
+
+static bool same_key(const struct nfsrdma_path_key *a,
+		     const struct nfsrdma_path_key *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+struct nfsrdma_path *nfsrdma_path_find(struct nfsrdma_group *group,
+				       const struct nfsrdma_path_key *key)
+{
+	struct nfsrdma_path *path;
+
+	lockdep_assert_held(&group->lock);
+	for (path = group->paths; path < paths_end(group); path++)
+		if (same_key(&path->key, key))
+			return path;
+	return NULL;
+}
+
+bool nfsrdma_path_is_primary(const struct nfsrdma_group *group,
+			     const struct nfsrdma_path_key *key)
+{
+	return rpc_cmp_addr(&key->remote.sa, &group->address.sa);
+}
+
+unsigned int nfsrdma_paths_refresh(struct nfsrdma_client *client)
+{
+	struct nfsrdma_group *group = client->group;
+	struct {
+		struct nfsrdma_settings settings;
+		struct nfsrdma_path_key keys[NFSRDMA_MAX_PATHS];
+	} *scratch = kmalloc(sizeof(*scratch), GFP_NOIO | __GFP_NOWARN);
+	unsigned int i, count, kept = 0;
+	struct nfsrdma_path *path;
+
+	if (!scratch)
+		return READ_ONCE(group->path_count);
+	nfsrdma_conn_get_settings(&client->conn, &scratch->settings);
+	count = nfsrdma_pair_addresses(group, &scratch->settings,
+				       scratch->keys);
+
+	spin_lock(&group->lock);
+	for (path = group->paths; path < paths_end(group); path++)
+		for (i = 0; i < count; i++)
+			if (same_key(&path->key, &scratch->keys[i])) {
+				group->paths[kept++] = *path;
+				break;
+			}
+	group->path_count = kept;
+	for (i = 0; i < count; i++)
+		if (!nfsrdma_path_find(group, &scratch->keys[i]))
+			group->paths[group->path_count++] =
+				(struct nfsrdma_path){
+					.key = scratch->keys[i],
+					.tried_at = jiffies,
+				};
+	spin_unlock(&group->lock);
+	kfree(scratch);
+	return count;
+}
+
+/* Channels on @path; if @except is given, that client's do not count. */
+static unsigned int users(struct nfsrdma_group *group,
+			  const struct nfsrdma_path *path,
+			  const struct nfsrdma_client *except)
+{
+	const struct nfsrdma_channel *channel;
+	unsigned int count = 0;
+
+	list_for_each_entry(channel, &group->channels, in_group)
+		count += channel->client != except &&
+			 same_key(&channel->path, &path->key);
+	return count;
+}
+
+static bool is_bad(const struct nfsrdma_path *path)
+{
+	return path->state == NFSRDMA_PATH_DOWN ||
+	       path->state == NFSRDMA_PATH_SKIPPED;
+}
+
+/* Until the mount's address has answered, nothing says who else is the server. */
+static bool is_eligible(const struct nfsrdma_group *group,
+			const struct nfsrdma_path *path)
+{
+	return group->instance_known ||
+	       nfsrdma_path_is_primary(group, &path->key);
+}
+
+/* Lower is better. When every path is bad, they take turns. */
+static u64 rank(struct nfsrdma_client *client, const struct nfsrdma_path *path)
+{
+	struct nfsrdma_group *group = client->group;
+	const struct nfsrdma_channel *slow = client->attempts[NFSRDMA_PATIENT];
+	bool moves_source = client->last_path.remote.sa.sa_family &&
+			    memcmp(&client->last_path.local, &path->key.local,
+				   sizeof(path->key.local));
+
+	if (is_bad(path) || (slow && same_key(&slow->path, &path->key)))
+		return BIT_ULL(40) -
+		       min_t(unsigned long, jiffies - path->tried_at, U32_MAX);
+	/* A second attempt is made for speed, so it takes what is known to work. */
+	return (u64)(slow && path->state == NFSRDMA_PATH_UNTRIED) << 32 |
+	       (u64)moves_source << 31 | users(group, path, client) << 1 |
+	       !same_key(&client->last_path, &path->key);
+}
+
+static void take(struct nfsrdma_group *group, struct nfsrdma_path *path,
+		 struct nfsrdma_channel *channel)
+{
+	channel->path = path->key;
+	list_add(&channel->in_group, &group->channels);
+	path->tried_at = jiffies;
+}
+
+bool nfsrdma_path_choose(struct nfsrdma_client *client,
+			 struct nfsrdma_channel *channel)
+{
+	struct nfsrdma_group *group = client->group;
+	struct nfsrdma_path *path, *best = NULL;
+
+	spin_lock(&group->lock);
+	for (path = group->paths; path < paths_end(group); path++)
+		if (is_eligible(group, path) &&
+		    (!best || rank(client, path) < rank(client, best)))
+			best = path;
+	if (best)
+		take(group, best, channel);
+	spin_unlock(&group->lock);
+	return best;
+}
+
+/* One move at a time, because a move counts on both paths while it lasts. */
+static bool is_moving(struct nfsrdma_group *group)
+{
+	const struct nfsrdma_channel *channel;
+
+	list_for_each_entry(channel, &group->channels, in_group)
+		if (channel->is_move)
+			return true;
+	return false;
+}
+
+bool nfsrdma_path_choose_better(struct nfsrdma_client *client,
+				struct nfsrdma_channel *channel)
+{
+	struct nfsrdma_group *group = client->group;
+	struct nfsrdma_path *path, *best = NULL;
+	unsigned int least = 0;
+
+	spin_lock(&group->lock);
+	path = nfsrdma_path_find(group, &client->channel->path);
+	if (path && !is_moving(group))
+		least = users(group, path, client);
+	for (path = group->paths; path < paths_end(group); path++) {
+		if (users(group, path, client) >= least ||
+		    (is_bad(path) && time_before(jiffies, path->retry_at)))
+			continue;
+		least = users(group, path, client);
+		best = path;
+	}
+	if (best) {
+		take(group, best, channel);
+		channel->is_move = true;
+	}
+	spin_unlock(&group->lock);
+	return best;
+}
+
+static void blame(struct nfsrdma_path *path,
+		  const struct nfsrdma_channel *channel)
+{
+	enum nfsrdma_cause cause = channel->link.error.cause;
+	unsigned long rest = RETRY_REST;
+
+	switch (cause) {
+	case NFSRDMA_CAUSE_RETRY_EXCEEDED:
+	case NFSRDMA_CAUSE_PEER_SILENT:
+	case NFSRDMA_CAUSE_DEVICE_REMOVED:
+	case NFSRDMA_CAUSE_PORT_DOWN:
+	case NFSRDMA_CAUSE_ADAPTER_ERROR:
+		break;
+	case NFSRDMA_CAUSE_ADMIN:
+	case NFSRDMA_CAUSE_OUT_OF_MEMORY:
+		return;
+	default:
+		if (channel->accepted)
+			return;
+	}
+
+	/* The connections that a path loses together are one flap. */
+	if (channel->accepted && !is_bad(path)) {
+		if (time_after(jiffies, path->failed_at + FLAP_MEMORY))
+			path->flaps = 0;
+		path->failed_at = jiffies;
+		path->flaps++;
+	}
+	if (channel->accepted && path->flaps)
+		rest = FLAP_REST
+		       << min_t(unsigned int, path->flaps - 1, FLAP_DOUBLINGS);
+
+	path->cause = cause;
+	path->state = NFSRDMA_PATH_DOWN;
+	if (cause == NFSRDMA_CAUSE_WRONG_SERVER ||
+	    cause == NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL) {
+		path->state = NFSRDMA_PATH_SKIPPED;
+		rest = SKIP_REST;
+	}
+	path->retry_at = jiffies + rest;
+}
+
+void nfsrdma_path_leave(struct nfsrdma_group *group,
+			struct nfsrdma_channel *channel)
+{
+	struct nfsrdma_path *path;
+
+	spin_lock(&group->lock);
+	path = nfsrdma_path_find(group, &channel->path);
+	if (path)
+		blame(path, channel);
+	list_del_init(&channel->in_group);
+	spin_unlock(&group->lock);
+}
+
+void nfsrdma_path_settle(struct nfsrdma_group *group,
+			 struct nfsrdma_channel *channel)
+{
+	spin_lock(&group->lock);
+	channel->is_move = false;
+	spin_unlock(&group->lock);
+}
+
+bool nfsrdma_paths_have_hope(struct nfsrdma_group *group)
+{
+	struct nfsrdma_path *path;
+	bool hope = false;
+
+	spin_lock(&group->lock);
+	for (path = group->paths; path < paths_end(group); path++)
+		hope |= is_eligible(group, path) && !is_bad(path);
+	spin_unlock(&group->lock);
+	return hope;
+}
+
+/* A path that still carries a channel is not down, whatever befell another. */
+bool nfsrdma_path_is_suspect(struct nfsrdma_group *group,
+			     struct nfsrdma_channel *channel)
+{
+	struct nfsrdma_path *path;
+	bool suspect;
+
+	spin_lock(&group->lock);
+	path = nfsrdma_path_find(group, &channel->path);
+	suspect = path && path->state == NFSRDMA_PATH_DOWN;
+	if (suspect &&
+	    time_after(READ_ONCE(channel->link.watch.heard), path->retry_at)) {
+		nfsrdma_path_mark_up(group, path);
+		suspect = false;
+	}
+	spin_unlock(&group->lock);
+	return suspect;
+}
+
+void nfsrdma_path_mark_up(struct nfsrdma_group *group,
+			  struct nfsrdma_path *path)
+{
+	lockdep_assert_held(&group->lock);
+	path->cause = NFSRDMA_CAUSE_NONE;
+	path->was_verified = group->instance;
+	path->state =
+		group->instance || nfsrdma_path_is_primary(group, &path->key) ?
+			NFSRDMA_PATH_UP :
+			NFSRDMA_PATH_UNVERIFIED;
+}
+
+bool nfsrdma_path_describe(struct nfsrdma_group *group,
+			   const struct nfsrdma_client *client,
+			   unsigned int index, struct nfsrdma_path_info *info)
+{
+	const struct nfsrdma_channel *channel;
+	const struct nfsrdma_path *path;
+
+	spin_lock(&group->lock);
+	path = index < group->path_count ? &group->paths[index] : NULL;
+	if (path) {
+		*info = (struct nfsrdma_path_info){
+			.local = path->key.local,
+			.remote = path->key.remote,
+			.state = path->state,
+			.cause = path->cause,
+		};
+		rpc_set_port(
+			&info->remote.sa,
+			rpc_get_port((struct sockaddr *)&client->xprt.addr));
+		list_for_each_entry(channel, &group->channels, in_group) {
+			if (!channel->accepted || channel->is_move ||
+			    !same_key(&channel->path, &path->key))
+				continue;
+			info->connections++;
+			info->is_current |= channel->client == client;
+		}
+	}
+	spin_unlock(&group->lock);
+	return path;
+}

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A group is the clients of one namespace that go to one server address.
+ * sunrpc does not say which of them share a mount, so they share everything
+ * that a mount relies on: the payload limit, the server's identity, and what
+ * is known of the paths to it.
+ */
+#ifndef NFSRDMA_CLIENT_PATH_H
+#define NFSRDMA_CLIENT_PATH_H
+
+#include "core/conn.h"
+
+struct nfsrdma_client;
+struct nfsrdma_channel;
+
+/* Addresses without ports. Routing picks the local one if it is AF_UNSPEC. */
+struct nfsrdma_path_key {
+	union nfsrdma_endpoint local;
+	union nfsrdma_endpoint remote;
+};
+
+struct nfsrdma_path {
+	struct nfsrdma_path_key key;
+	enum nfsrdma_path_state state;
+	enum nfsrdma_cause cause;
+	unsigned long retry_at; /* when it is down or skipped */
+	unsigned long failed_at;
+	unsigned long tried_at;
+	unsigned int flaps;
+	bool was_verified;
+};
+
+struct nfsrdma_group {
+	struct list_head node;
+	struct net *net;
+	union nfsrdma_endpoint address;
+	unsigned int members; /* under the list's lock */
+
+	/* Guards the rest. Innermost. */
+	spinlock_t lock;
+	u32 payload; /* 0 until the first connect; fixed from then on */
+	u64 instance;
+	bool instance_known;
+	struct list_head channels; /* open or connecting */
+	unsigned int path_count;
+	struct nfsrdma_path paths[NFSRDMA_MAX_PATHS];
+};
+
+/* group.c */
+struct nfsrdma_group *nfsrdma_group_join(struct net *net, const void *address);
+void nfsrdma_group_leave(struct nfsrdma_group *group);
+u32 nfsrdma_group_payload(struct nfsrdma_group *group);
+/* Whether an established channel may carry the group's mounts; fails it if not. */
+bool nfsrdma_group_accept(struct nfsrdma_group *group,
+			  struct nfsrdma_channel *channel);
+
+/* pairing.c: the paths that @settings give; returns how many. */
+unsigned int nfsrdma_pair_addresses(const struct nfsrdma_group *group,
+				    const struct nfsrdma_settings *settings,
+				    struct nfsrdma_path_key *keys);
+
+/* path.c */
+struct nfsrdma_path *nfsrdma_path_find(struct nfsrdma_group *group,
+				       const struct nfsrdma_path_key *key);
+bool nfsrdma_path_is_primary(const struct nfsrdma_group *group,
+			     const struct nfsrdma_path_key *key);
+void nfsrdma_path_mark_up(struct nfsrdma_group *group,
+			  struct nfsrdma_path *path);
+/* Follow the policy and the interfaces; returns the number of paths. */
+unsigned int nfsrdma_paths_refresh(struct nfsrdma_client *client);
+
+/* These count @channel as using its path from the choice until it leaves. */
+bool nfsrdma_path_choose(struct nfsrdma_client *client,
+			 struct nfsrdma_channel *channel);
+/* For a move off the open channel's path; false if none would be better. */
+bool nfsrdma_path_choose_better(struct nfsrdma_client *client,
+				struct nfsrdma_channel *channel);
+/* @channel is now its client's open one. */
+void nfsrdma_path_settle(struct nfsrdma_group *group,
+			 struct nfsrdma_channel *channel);
+/* Holds the path to account for the channel's error, if it is to blame. */
+void nfsrdma_path_leave(struct nfsrdma_group *group,
+			struct nfsrdma_channel *channel);
+
+/* Whether some path is not known to be down. */
+bool nfsrdma_paths_have_hope(struct nfsrdma_group *group);
+/* Whether another channel has lost @channel's path since its peer was heard. */
+bool nfsrdma_path_is_suspect(struct nfsrdma_group *group,
+			     struct nfsrdma_channel *channel);
+bool nfsrdma_path_describe(struct nfsrdma_group *group,
+			   const struct nfsrdma_client *client,
+			   unsigned int index, struct nfsrdma_path_info *info);
+
+#endif /* NFSRDMA_CLIENT_PATH_H */

@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Sending a call: choosing its chunks, and posting it with its registrations.
+ *
+ * sunrpc may hand us one task's request in another's context, and gives any
+ * error to the one that is sending. So errors here mean only "not now", and a
+ * request that can never be sent is ended through nfsrdma_xprt_fail().
+ */
+
+#include <linux/sunrpc/auth.h>
+#include <linux/sunrpc/bc_xprt.h>
+
+#include "client/call.h"
+#include "core/scatter.h"
+#include "core/trace.h"
+
+struct plan {
+	struct nfsrdma_channel *channel;
+	struct nfsrdma_call *call;
+	struct rpc_rqst *rqst;
+	unsigned int regions;
+
+	enum nfsrdma_proc proc;
+	u32 position;
+	u32 read_count;
+	u32 read_bytes;
+	struct nfsrdma_segment reads[NFSRDMA_CHUNK_SEGMENTS];
+
+	/* What goes inline: the message without the bytes in [gap, gap_end). */
+	u32 length;
+	u32 gap;
+	u32 gap_end;
+};
+
+/* Map up to @limit segments; returns the bytes that they cover, or an error. */
+static int map_chunk(struct plan *plan, const struct xdr_buf *xdr, u32 offset,
+		     u32 length, enum dma_data_direction direction,
+		     struct nfsrdma_segment *segments, u32 *count, u32 limit)
+{
+	struct nfsrdma_region *region;
+	u32 done = 0;
+
+	for (*count = 0; done < length && *count < limit; ++*count) {
+		region = nfsrdma_region_map(plan->channel, &plan->call->regions,
+					    xdr, offset + done, length - done,
+					    direction);
+		if (IS_ERR(region))
+			return PTR_ERR(region);
+		segments[*count] = region->segment;
+		done += region->segment.length;
+		plan->regions++;
+	}
+	return done;
+}
+
+/* Integrity and privacy cover the whole message, so nothing may leave it. */
+static bool may_reduce(const struct rpc_rqst *rqst, const struct xdr_buf *xdr,
+		       unsigned int flag)
+{
+	return xdr->flags & flag && xdr->page_len &&
+	       !test_bit(RPCAUTH_AUTH_DATATOUCH,
+			 &rqst->rq_cred->cr_auth->au_flags);
+}
+
+/*
+ * A chunk that is too short for the largest reply is still offered: GETACL
+ * reserves far more than it needs, and the server says if it was not enough.
+ */
+static int plan_reply(struct plan *plan)
+{
+	const struct nfsrdma_facts *facts = &plan->channel->link.facts;
+	u32 limit = facts->sizing.chunk_segments;
+	struct xdr_buf *xdr = &plan->rqst->rq_rcv_buf;
+	u32 offset = 0, length = nfsrdma_xdr_size(xdr);
+	struct nfsrdma_call *call = plan->call;
+	int err;
+
+	call->offered_count = 0;
+	call->reply_form = NFSRDMA_REPLY_INLINE;
+	if (NFSRDMA_HEADER_MIN + length <= facts->terms.inline_recv)
+		return 0;
+	call->reply_form = NFSRDMA_REPLY_UNBOUNDED;
+	if (!plan->channel->memreg->describe)
+		return 0;
+
+	call->reply_form = NFSRDMA_REPLY_REPLY_CHUNK;
+	if (may_reduce(plan->rqst, xdr, XDRBUF_READ) &&
+	    NFSRDMA_HEADER_MIN + NFSRDMA_CHUNK_START_SIZE +
+			    limit * NFSRDMA_SEGMENT_SIZE + length -
+			    xdr->page_len <=
+		    facts->terms.inline_recv) {
+		call->reply_form = NFSRDMA_REPLY_WRITE_CHUNK;
+		offset = xdr->head[0].iov_len;
+		length = xdr->page_len;
+	}
+	err = nfsrdma_reply_populate(xdr, xdr->page_len);
+	if (!err)
+		err = map_chunk(plan, xdr, offset, length, DMA_FROM_DEVICE,
+				call->offered, &call->offered_count, limit);
+	return min(err, 0);
+}
+
+static u32 header_size(const struct plan *plan, u32 reads)
+{
+	const struct nfsrdma_call *call = plan->call;
+	u32 size = NFSRDMA_HEADER_MIN + reads * NFSRDMA_READ_ENTRY_SIZE +
+		   call->offered_count * NFSRDMA_SEGMENT_SIZE;
+
+	/* A Reply chunk takes the place of the word that says there is none. */
+	if (call->reply_form == NFSRDMA_REPLY_WRITE_CHUNK)
+		return size + NFSRDMA_CHUNK_START_SIZE;
+	if (call->reply_form == NFSRDMA_REPLY_REPLY_CHUNK)
+		return size + NFSRDMA_CHUNK_START_SIZE - XDR_UNIT;
+	return size;
+}
+
+static int plan_call(struct plan *plan)
+{
+	const struct nfsrdma_facts *facts = &plan->channel->link.facts;
+	u32 limit = min_t(u32, facts->sizing.rpc_regions - plan->regions,
+			  NFSRDMA_CHUNK_SEGMENTS);
+	const struct xdr_buf *xdr = &plan->rqst->rq_snd_buf;
+	u32 pad = xdr_pad_size(xdr->page_len);
+	int mapped;
+
+	plan->length = nfsrdma_xdr_size(xdr);
+	plan->proc = NFSRDMA_MSG;
+	if (header_size(plan, 0) + plan->length <= facts->terms.inline_send)
+		return 0;
+	if (!plan->channel->memreg->describe)
+		return -EMSGSIZE;
+
+	if (may_reduce(plan->rqst, xdr, XDRBUF_WRITE) &&
+	    xdr->tail[0].iov_len >= pad &&
+	    header_size(plan, limit) + plan->length - xdr->page_len <=
+		    facts->terms.inline_send) {
+		/* The data's padding begins the tail, and travels in neither. */
+		plan->position = xdr->head[0].iov_len;
+		plan->read_bytes = xdr->page_len;
+		plan->gap = plan->position;
+		plan->gap_end = plan->gap + xdr->page_len + pad;
+	} else {
+		plan->proc = NFSRDMA_NOMSG;
+		plan->read_bytes = plan->length;
+		plan->gap_end = plan->length;
+	}
+	mapped = map_chunk(plan, xdr, plan->position, plan->read_bytes,
+			   DMA_TO_DEVICE, plan->reads, &plan->read_count,
+			   limit);
+	if (mapped < 0)
+		return mapped;
+	return mapped < plan->read_bytes ? -EMSGSIZE : 0;
+}
+
+static void encode(const struct plan *plan, struct nfsrdma_send *send, u32 size)
+{
+	const struct xdr_buf *xdr = &plan->rqst->rq_snd_buf;
+	const struct nfsrdma_call *call = plan->call;
+	struct nfsrdma_encoder enc;
+	u32 i;
+
+	nfsrdma_encode_begin(&enc, nfsrdma_send_header(send), size, call->xid,
+			     nfsrdma_channel_asks(plan->channel), plan->proc);
+	for (i = 0; i < plan->read_count; i++)
+		nfsrdma_encode_read(&enc, plan->position, &plan->reads[i]);
+	nfsrdma_encode_end_list(&enc);
+	if (call->reply_form == NFSRDMA_REPLY_WRITE_CHUNK)
+		nfsrdma_encode_chunk(&enc, call->offered, call->offered_count);
+	nfsrdma_encode_end_list(&enc);
+	if (call->reply_form == NFSRDMA_REPLY_REPLY_CHUNK)
+		nfsrdma_encode_chunk(&enc, call->offered, call->offered_count);
+	else
+		nfsrdma_encode_end_list(&enc);
+	WARN_ON_ONCE(enc.length != size);
+
+	nfsrdma_send_append(send, xdr, 0, plan->gap);
+	nfsrdma_send_append(send, xdr, plan->gap_end,
+			    plan->length - plan->gap_end);
+}
+
+static void count(const struct plan *plan, u32 inline_bytes)
+{
+	struct nfsrdma_conn *conn = plan->channel->link.conn;
+	const struct nfsrdma_call *call = plan->call;
+
+	trace_nfsrdma_call_sent(conn->id, call->xid, inline_bytes,
+				plan->read_bytes);
+	nfsrdma_count(conn, RPCS, 1);
+	nfsrdma_count(conn, BYTES_SENT, plan->length);
+	if (!plan->regions) {
+		nfsrdma_count(conn, INLINE_RPCS, 1);
+		return;
+	}
+	nfsrdma_count(conn, CHUNKED_RPCS, 1);
+	nfsrdma_count(conn, REGISTRATIONS, call->held_room);
+	nfsrdma_count(conn, READ_SEGMENTS, plan->read_count);
+	nfsrdma_count(conn, CHUNK_BYTES_SENT, plan->read_bytes);
+	if (plan->proc == NFSRDMA_NOMSG)
+		nfsrdma_count(conn, LONG_CALLS, 1);
+	if (call->reply_form == NFSRDMA_REPLY_WRITE_CHUNK)
+		nfsrdma_count(conn, WRITE_SEGMENTS, call->offered_count);
+	else
+		nfsrdma_count(conn, REPLY_SEGMENTS, call->offered_count);
+}
+
+static int post(struct plan *plan)
+{
+	u32 body = plan->length - (plan->gap_end - plan->gap);
+	u32 header = header_size(plan, plan->read_count);
+	struct nfsrdma_channel *channel = plan->channel;
+	struct nfsrdma_link *link = &channel->link;
+	struct nfsrdma_call *call = plan->call;
+	struct nfsrdma_region *region;
+	struct nfsrdma_send send;
+	struct ib_send_wr *chain = &send.wr;
+	u32 room;
+
+	/* With the invalidations too: a completion cannot wait for their room. */
+	call->held_room = plan->regions * channel->memreg->requests;
+	room = 1 + 2 * call->held_room;
+	if (!nfsrdma_sendq_take(link, room))
+		return -EAGAIN;
+	if (!nfsrdma_send_alloc(link, &send, header, body)) {
+		nfsrdma_sendq_give(link, room);
+		return -EAGAIN;
+	}
+	encode(plan, &send, header);
+	if (channel->memreg->open)
+		list_for_each_entry(region, &call->regions, node)
+			chain = channel->memreg->open(region, chain);
+	count(plan, body);
+	plan->rqst->rq_xtime = ktime_get();
+	plan->rqst->rq_xmit_bytes_sent += plan->length;
+
+	/* As one step, or a forged reply could close regions that are not open yet. */
+	spin_lock(&channel->client->lock);
+	nfsrdma_call_insert(channel, call);
+	nfsrdma_sendq_post(link, chain, &send, NULL);
+	spin_unlock(&channel->client->lock);
+	nfsrdma_watch_busy(link);
+	return 0;
+}
+
+static int check_credit(struct nfsrdma_channel *channel, u32 xid)
+{
+	struct nfsrdma_link *link = &channel->link;
+	int err = -EAGAIN;
+
+	spin_lock(&channel->client->lock);
+	if (unlikely(nfsrdma_call_find(channel, xid)))
+		nfsrdma_link_fail(
+			link, NFSRDMA_CAUSE_RPC_TIMEOUT,
+			"no reply to XID 0x%08x in time, and only a new connection can carry it again",
+			xid);
+	else if (channel->in_flight >= nfsrdma_channel_credits(channel))
+		nfsrdma_count(link->conn, CREDIT_WAITS, 1);
+	else if (!nfsrdma_link_draining(link))
+		err = 0;
+	spin_unlock(&channel->client->lock);
+	return err;
+}
+
+static int send_call(struct nfsrdma_channel *channel, struct rpc_rqst *rqst)
+{
+	struct plan plan = { .channel = channel, .rqst = rqst };
+	struct nfsrdma_conn *conn = channel->link.conn;
+	u32 xid = be32_to_cpu(rqst->rq_xid);
+	int err = check_credit(channel, xid);
+
+	if (err)
+		return err;
+
+	/* A channel has memory for one call, so a reply will end this wait. */
+	plan.call = nfsrdma_call_alloc(channel);
+	err = -EAGAIN;
+	if (plan.call) {
+		plan.call->xid = xid;
+		plan.call->rqst = rqst;
+		err = plan_reply(&plan) ?: plan_call(&plan) ?: post(&plan);
+		if (likely(!err))
+			return 0;
+		nfsrdma_call_discard(channel, plan.call);
+	}
+
+	if (err == -EAGAIN)
+		nfsrdma_count(conn, QUEUE_WAITS, 1);
+	if (err != -EMSGSIZE && err != -EIO)
+		return err;
+	if (err == -EMSGSIZE) {
+		nfsrdma_count(conn, OVERSIZE_CALLS, 1);
+		nfsrdma_conn_complain(
+			conn, NFSRDMA_CAUSE_MESSAGE_TOO_LONG, xid,
+			"a call of %u bytes is too long for this connection; raise inline or use memreg=frwr",
+			plan.length);
+	} else {
+		nfsrdma_conn_complain(
+			conn, NFSRDMA_CAUSE_LOCAL_PROTECTION, xid,
+			"the adapter could not register a call's memory");
+	}
+	nfsrdma_xprt_fail(rqst->rq_xprt, xid, -EIO);
+	return 0;
+}
+
+/* Make tasks queue until something is released, unless that has just happened. */
+static void turn_away(struct nfsrdma_client *client, int releases)
+{
+	xprt_wait_for_buffer_space(&client->xprt);
+	smp_mb(); /* pairs with nfsrdma_client_released() */
+	if (atomic_read(&client->releases) != releases)
+		xprt_write_space(&client->xprt);
+}
+
+int nfsrdma_send_request(struct rpc_rqst *rqst)
+{
+	struct nfsrdma_client *client = nfsrdma_client_of(rqst->rq_xprt);
+	int releases = atomic_read_acquire(&client->releases);
+	struct nfsrdma_channel *channel = nfsrdma_channel_enter(client);
+	int err = PTR_ERR_OR_ZERO(channel);
+
+	if (!err) {
+		err = bc_prealloc(rqst) ?
+			      nfsrdma_callback_reply(channel, rqst) :
+			      send_call(channel, rqst);
+		nfsrdma_link_leave(&channel->link);
+	}
+	if (err == -EAGAIN)
+		turn_away(client, releases);
+	return err;
+}
