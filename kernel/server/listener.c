@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Listeners. A request is accepted or rejected in the CM's handler, so a busy
+ * nfsd delays no connect; nfsd collects the finished connection afterwards.
+ */
+
+#include <linux/module.h>
+
+#include "server/server.h"
+
+#define BACKLOG 1024
+
+struct listener {
+	struct svc_xprt xprt;
+	struct nfsrdma_listening listening;
+	struct rdma_cm_id *id;
+
+	spinlock_t lock; /* guards the rest */
+	struct list_head pending;
+	unsigned int pending_count;
+};
+
+static struct listener *listener_of(struct svc_xprt *xprt)
+{
+	return container_of(xprt, struct listener, xprt);
+}
+
+static int take_request(struct listener *listener, struct rdma_cm_id *id,
+			struct rdma_cm_event *event)
+{
+	struct nfsrdma_server *server = nfsrdma_server_accept(
+		&listener->xprt, id, &event->param.conn,
+		READ_ONCE(listener->pending_count) >= BACKLOG);
+
+	if (IS_ERR_OR_NULL(server))
+		return PTR_ERR_OR_ZERO(server);
+
+	spin_lock(&listener->lock);
+	list_add_tail(&server->pending, &listener->pending);
+	listener->pending_count++;
+	set_bit(XPT_CONN, &listener->xprt.xpt_flags);
+	spin_unlock(&listener->lock);
+	svc_xprt_enqueue(&listener->xprt);
+	return 0;
+}
+
+/* Given an error for a request, the CM rejects it and destroys the new id. */
+static int listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	struct listener *listener = id->context;
+
+	if (event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
+		return take_request(listener, id, event);
+
+	/* Only a listener that is bound to one address is tied to a device. */
+	if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL) {
+		pr_warn("%pISpc: device-removed: no longer listening; add the port to nfsd again\n",
+			&listener->listening.local);
+		svc_xprt_deferred_close(&listener->xprt);
+	}
+	return 0;
+}
+
+static int start_listening(struct listener *listener, struct sockaddr *address)
+{
+	struct sockaddr *bound =
+		(struct sockaddr *)&listener->id->route.addr.src_addr;
+	int err;
+
+	/* nfsd makes one listener for each family, on the same port. */
+	err = rdma_set_afonly(listener->id, 1);
+	if (!err)
+		err = rdma_bind_addr(listener->id, address);
+	if (err)
+		return err;
+	svc_xprt_set_local(&listener->xprt, bound,
+			   nfsrdma_sockaddr_size(bound));
+	return rdma_listen(listener->id, BACKLOG);
+}
+
+struct svc_xprt *nfsrdma_listener_create(struct svc_serv *serv, struct net *net,
+					 struct sockaddr *address, int length,
+					 int flags)
+{
+	struct listener *listener;
+	int err;
+
+	if (!nfsrdma_sockaddr_size(address) ||
+	    length < nfsrdma_sockaddr_size(address))
+		return ERR_PTR(-EAFNOSUPPORT);
+	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
+	if (!listener)
+		return ERR_PTR(-ENOMEM);
+	spin_lock_init(&listener->lock);
+	INIT_LIST_HEAD(&listener->pending);
+	svc_xprt_init(net, &nfsrdma_server_class, &listener->xprt, serv);
+	set_bit(XPT_LISTENER, &listener->xprt.xpt_flags);
+
+	listener->id = rdma_create_id(net, listener_event, listener,
+				      RDMA_PS_TCP, IB_QPT_RC);
+	err = PTR_ERR_OR_ZERO(listener->id);
+	if (!err) {
+		err = start_listening(listener, address);
+		if (err)
+			rdma_destroy_id(listener->id);
+	}
+	if (err) {
+		/* Both this put and our caller drop a reference to the module. */
+		__module_get(THIS_MODULE);
+		svc_xprt_put(&listener->xprt);
+		return ERR_PTR(err);
+	}
+	nfsrdma_listening_register(&listener->listening, net,
+				   &listener->xprt.xpt_local);
+	return &listener->xprt;
+}
+
+struct svc_xprt *nfsrdma_listener_accept(struct svc_xprt *xprt)
+{
+	struct listener *listener = listener_of(xprt);
+	struct nfsrdma_server *server;
+
+	spin_lock(&listener->lock);
+	server = list_first_entry_or_null(&listener->pending,
+					  struct nfsrdma_server, pending);
+	if (server) {
+		list_del(&server->pending);
+		listener->pending_count--;
+	}
+	if (list_empty(&listener->pending))
+		clear_bit(XPT_CONN, &xprt->xpt_flags);
+	spin_unlock(&listener->lock);
+	return server ? &server->xprt : NULL;
+}
+
+void nfsrdma_listener_detach(struct svc_xprt *xprt)
+{
+	struct listener *listener = listener_of(xprt);
+	struct svc_xprt *orphan;
+
+	rdma_destroy_id(listener->id);
+	nfsrdma_listening_unregister(&listener->listening, xprt->xpt_net);
+	while ((orphan = nfsrdma_listener_accept(xprt))) {
+		nfsrdma_server_detach(orphan);
+		/* For the put; sunrpc takes this only for what it accepts. */
+		__module_get(THIS_MODULE);
+		svc_xprt_put(orphan);
+	}
+}
+
+void nfsrdma_listener_free(struct svc_xprt *xprt)
+{
+	kfree(listener_of(xprt));
+}

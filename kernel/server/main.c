@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The server module: nfsd's transport class "rdma", and its callback transport. */
+
+#include <linux/module.h>
+
+#include "compat/sunrpc.h"
+#include "server/server.h"
+
+static void detach(struct svc_xprt *xprt)
+{
+	if (test_bit(XPT_LISTENER, &xprt->xpt_flags))
+		nfsrdma_listener_detach(xprt);
+	else
+		nfsrdma_server_detach(xprt);
+}
+
+static void release(struct svc_xprt *xprt)
+{
+	if (test_bit(XPT_LISTENER, &xprt->xpt_flags))
+		nfsrdma_listener_free(xprt);
+	else
+		nfsrdma_server_put(nfsrdma_server_of(xprt));
+}
+
+static void address_removed(struct svc_xprt *xprt)
+{
+	nfsrdma_link_fail(&nfsrdma_server_of(xprt)->link,
+			  NFSRDMA_CAUSE_PORT_DOWN,
+			  "the local address was removed");
+}
+
+static const struct svc_xprt_ops server_ops = {
+	.xpo_create = nfsrdma_listener_create,
+	.xpo_accept = nfsrdma_listener_accept,
+	.xpo_has_wspace = nfsrdma_flow_has_room,
+	.xpo_recvfrom = nfsrdma_recvfrom,
+	.xpo_sendto = nfsrdma_sendto,
+	.xpo_result_payload = nfsrdma_result_payload,
+	.xpo_release_ctxt = nfsrdma_release_call,
+	.xpo_detach = detach,
+	.xpo_free = release,
+	.xpo_kill_temp_xprt = address_removed,
+	NFSRDMA_SVC_COMPAT_OPS
+};
+
+struct svc_xprt_class nfsrdma_server_class = {
+	.xcl_name = "rdma",
+	.xcl_owner = THIS_MODULE,
+	.xcl_ops = &server_ops,
+	.xcl_max_payload = NFSRDMA_PAYLOAD_MAX,
+	.xcl_ident = XPRT_TRANSPORT_RDMA,
+};
+
+static int __init nfsrdma_server_init(void)
+{
+	int err = xprt_register_transport(&nfsrdma_callback_class);
+
+	if (!err) {
+		err = svc_reg_xprt_class(&nfsrdma_server_class);
+		if (err)
+			xprt_unregister_transport(&nfsrdma_callback_class);
+	}
+	if (err == -EEXIST) {
+		pr_err("stock-loaded: rpcrdma.ko holds the RDMA transport's name; run 'nfsrdmactl activate'\n");
+		return -EBUSY; /* modprobe takes -EEXIST for success */
+	}
+	return err;
+}
+
+static void __exit nfsrdma_server_exit(void)
+{
+	svc_unreg_xprt_class(&nfsrdma_server_class);
+	xprt_unregister_transport(&nfsrdma_callback_class);
+	/* A rejected connection's worker drops its reference before it returns. */
+	flush_workqueue(nfsrdma_wq);
+}
+
+module_init(nfsrdma_server_init);
+module_exit(nfsrdma_server_exit);
+
+MODULE_DESCRIPTION("NFS over RDMA: the server transport");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(NFSRDMA_VERSION);

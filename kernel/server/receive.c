@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a Receive completion to the arguments of an nfsd thread. */
+
+#include "compat/sunrpc.h"
+#include "core/trace.h"
+#include "server/server.h"
+
+void nfsrdma_call_ready(struct nfsrdma_server *server,
+			struct nfsrdma_call *call)
+{
+	spin_lock(&server->lock);
+	list_add_tail(&call->node, &server->ready);
+	set_bit(XPT_DATA, &server->xprt.xpt_flags);
+	spin_unlock(&server->lock);
+	svc_xprt_enqueue(&server->xprt);
+}
+
+static u32 segments_of(const struct nfsrdma_header *header)
+{
+	u32 i, count = 0;
+
+	for (i = 0; i < header->write_count; i++)
+		count += header->write[i].count;
+	return count;
+}
+
+static void count(struct nfsrdma_conn *conn, const struct nfsrdma_call *call)
+{
+	const struct nfsrdma_header *header = &call->header;
+
+	trace_nfsrdma_call_received(conn->id, header->xid,
+				    call->buffer.length - header->size,
+				    call->layout.read_bytes);
+	nfsrdma_count(conn, RPCS, 1);
+	nfsrdma_count(conn, BYTES_RECEIVED, call->layout.length);
+	if (!nfsrdma_header_has_chunks(header)) {
+		nfsrdma_count(conn, INLINE_RPCS, 1);
+		return;
+	}
+	nfsrdma_count(conn, CHUNKED_RPCS, 1);
+	nfsrdma_count(conn, LONG_CALLS, header->proc == NFSRDMA_NOMSG);
+	nfsrdma_count(conn, CHUNK_BYTES_RECEIVED, call->layout.read_bytes);
+	nfsrdma_count(conn, READ_SEGMENTS, header->read_count);
+	nfsrdma_count(conn, WRITE_SEGMENTS, segments_of(header));
+	nfsrdma_count(conn, REPLY_SEGMENTS,
+		      header->has_reply ? header->reply.count : 0);
+}
+
+/* Whether @call is something other than a call, and has been dealt with. */
+static bool take_other(struct nfsrdma_server *server, struct nfsrdma_call *call)
+{
+	const struct nfsrdma_header *header = &call->header;
+
+	/* An error is never answered with another, even if it is malformed. */
+	if (call->verdict == NFSRDMA_HEADER_SHORT ||
+	    call->verdict == NFSRDMA_HEADER_DONE ||
+	    (call->verdict == NFSRDMA_HEADER_BAD_PROC &&
+	     header->proc == NFSRDMA_ERROR))
+		nfsrdma_count(&server->conn, BAD_MESSAGES, 1);
+	else if (!call->verdict &&
+		 (header->is_reply || header->proc == NFSRDMA_ERROR))
+		nfsrdma_callback_receive(server, call);
+	else
+		return false;
+	nfsrdma_buffer_post(&server->link, &call->buffer);
+	return true;
+}
+
+void nfsrdma_call_receive(struct nfsrdma_link *link,
+			  struct nfsrdma_buffer *buffer, const struct ib_wc *wc)
+{
+	struct nfsrdma_call *call =
+		container_of(buffer, struct nfsrdma_call, buffer);
+	struct nfsrdma_server *server = nfsrdma_link_server(link);
+
+	/* The only keys here are rdma_rw's, and it does not expect to lose them. */
+	if (unlikely(wc->wc_flags & IB_WC_WITH_INVALIDATE)) {
+		nfsrdma_link_fail(
+			link, NFSRDMA_CAUSE_PROTOCOL_ERROR,
+			"the client invalidated one of the server's keys");
+		return;
+	}
+	call->verdict = nfsrdma_buffer_decode(buffer, &call->header);
+	if (take_other(server, call))
+		return;
+
+	/* The client sends it again after the close, and nfsd sees it only then. */
+	if (unlikely(nfsrdma_link_draining(link) || nfsrdma_link_failed(link)))
+		return;
+
+	if (!call->verdict)
+		call->verdict = nfsrdma_layout_init(
+			&call->layout, &call->header,
+			buffer->length - call->header.size, server->max_call);
+	call->payload_count = 0;
+	atomic_inc(&server->calls);
+	nfsrdma_watch_busy(link);
+
+	/* A bad call goes to a thread too, because the answer may have to wait. */
+	if (!call->verdict)
+		count(&server->conn, call);
+	if (!call->verdict && call->header.read_count)
+		nfsrdma_read_queue(server, call);
+	else
+		nfsrdma_call_ready(server, call);
+}
+
+static struct nfsrdma_call *take_ready(struct nfsrdma_server *server)
+{
+	struct nfsrdma_call *call;
+
+	spin_lock(&server->lock);
+	call = list_first_entry_or_null(&server->ready, struct nfsrdma_call,
+					node);
+	if (call)
+		list_del(&call->node);
+	if (list_empty(&server->ready))
+		clear_bit(XPT_DATA, &server->xprt.xpt_flags);
+	spin_unlock(&server->lock);
+	return call;
+}
+
+/* The message lies in the thread's pages in one piece, as it would over TCP. */
+static void build_arguments(struct nfsrdma_server *server,
+			    struct nfsrdma_call *call, struct svc_rqst *rqstp)
+{
+	u32 offset = 0, length = call->layout.length;
+	struct xdr_buf *arg = &rqstp->rq_arg;
+
+	if (call->header.read_count) {
+		offset = call->first_offset;
+		nfsrdma_read_hand_over(server, call, rqstp->rq_pages);
+	} else {
+		nfsrdma_buffer_read_pages(&call->buffer, call->header.size,
+					  rqstp->rq_pages, 0, length);
+	}
+
+	arg->head[0].iov_base = page_address(rqstp->rq_pages[0]) + offset;
+	arg->head[0].iov_len = min_t(u32, length, PAGE_SIZE - offset);
+	arg->pages = rqstp->rq_pages + 1;
+	arg->page_base = 0;
+	arg->page_len = length - arg->head[0].iov_len;
+	arg->tail[0].iov_len = 0;
+	arg->len = length;
+	nfsrdma_svc_place_reply(rqstp,
+				DIV_ROUND_UP(offset + length, PAGE_SIZE));
+}
+
+/* A long call's own XID and direction arrive only with its Reads. */
+static bool matches_header(const struct nfsrdma_call *call,
+			   const struct xdr_buf *arg)
+{
+	const __be32 *words = arg->head[0].iov_base;
+
+	return be32_to_cpu(words[0]) == call->header.xid &&
+	       words[1] == rpc_call;
+}
+
+static int take_call(struct nfsrdma_server *server, struct nfsrdma_call *call,
+		     struct svc_rqst *rqstp)
+{
+	if (!call->verdict) {
+		build_arguments(server, call, rqstp);
+		if (!matches_header(call, &rqstp->rq_arg))
+			call->verdict = NFSRDMA_HEADER_BAD_BODY;
+	}
+	if (unlikely(call->verdict)) {
+		nfsrdma_count(&server->conn, BAD_MESSAGES, 1);
+		nfsrdma_conn_complain(&server->conn,
+				      NFSRDMA_CAUSE_PROTOCOL_ERROR,
+				      call->header.xid, "the client sent %s",
+				      nfsrdma_verdict_text(call->verdict));
+		nfsrdma_reply_error(server, call,
+				    call->verdict ==
+						    NFSRDMA_HEADER_BAD_VERSION ?
+					    NFSRDMA_ERR_VERS :
+					    NFSRDMA_ERR_CHUNK);
+		return 0;
+	}
+
+	call->buffer.pinned = true;
+	rqstp->rq_xprt_ctxt = call;
+	rqstp->rq_prot = IPPROTO_MAX;
+	svc_xprt_copy_addrs(rqstp, &server->xprt);
+	/* RDMA ports say nothing of privilege, and "secure" is every export's default. */
+	set_bit(RQ_SECURE, &rqstp->rq_flags);
+	return rqstp->rq_arg.len;
+}
+
+int nfsrdma_recvfrom(struct svc_rqst *rqstp)
+{
+	struct nfsrdma_server *server = nfsrdma_server_of(rqstp->rq_xprt);
+	struct nfsrdma_call *call;
+	int length = 0;
+
+	if (!nfsrdma_link_enter(&server->link)) {
+		clear_bit(XPT_DATA, &server->xprt.xpt_flags);
+		svc_xprt_received(&server->xprt);
+		return 0;
+	}
+	call = take_ready(server);
+	svc_xprt_received(&server->xprt);
+	if (call)
+		length = take_call(server, call, rqstp);
+	nfsrdma_link_leave(&server->link);
+	return length;
+}
+
+/*
+ * A reply takes the call out of rq_xprt_ctxt, so one that comes here has been
+ * dropped. Its credit is lost to the client, which may have no other, and only
+ * a new connection makes it send the call again. The call itself stays pinned.
+ */
+void nfsrdma_release_call(struct svc_xprt *xprt, void *context)
+{
+	struct nfsrdma_call *call = context;
+	struct nfsrdma_server *server;
+
+	if (likely(!call))
+		return;
+	server = nfsrdma_server_of(xprt);
+	nfsrdma_count(&server->conn, ABANDONED_CALLS, 1);
+	trace_nfsrdma_call_abandoned(server->conn.id, call->header.xid);
+	nfsrdma_link_fail(
+		&server->link, NFSRDMA_CAUSE_CALL_DROPPED,
+		"nfsd dropped XID 0x%08x without a reply; closing so that the client resends it",
+		call->header.xid);
+}

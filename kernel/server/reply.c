@@ -1,0 +1,398 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Replies. Results that nfsd marks go to the call's Write chunks; the rest
+ * goes inline if it fits, and to the Reply chunk if not. The Writes and the
+ * Send share one post when the send queue is deep enough.
+ */
+
+#include <linux/highmem.h>
+
+#include "core/scatter.h"
+#include "core/trace.h"
+#include "server/transfer.h"
+
+struct reply {
+	struct nfsrdma_server *server;
+	struct nfsrdma_call *call;
+	const struct xdr_buf *xdr;
+	u32 length;
+
+	/* By Write chunk; one of no length leaves its chunk unused. */
+	struct nfsrdma_payload moved[NFSRDMA_MAX_WRITE_CHUNKS];
+	u32 moved_bytes;
+	u32 reduced; /* the length without them and their padding */
+	bool is_long;
+
+	struct list_head batch;
+	u32 batch_requests;
+};
+
+/* Where the next bytes go in a chunk. */
+struct cursor {
+	const struct nfsrdma_chunk *chunk;
+	u32 index;
+	struct nfsrdma_segment segment;
+};
+
+int nfsrdma_result_payload(struct svc_rqst *rqstp, unsigned int offset,
+			   unsigned int length)
+{
+	struct nfsrdma_call *call = rqstp->rq_xprt_ctxt;
+
+	if (call && call->payload_count < call->header.write_count)
+		call->payloads[call->payload_count++] =
+			(struct nfsrdma_payload){ offset, length };
+	return 0;
+}
+
+static bool is_length_word(const struct reply *reply, u32 offset, u32 length)
+{
+	struct nfsrdma_run run;
+	__be32 word;
+	u32 done;
+
+	if (offset > reply->length ||
+	    XDR_UNIT + (u64)xdr_align_size(length) > reply->length - offset)
+		return false;
+	for (done = 0; done < XDR_UNIT; done += run.length) {
+		run = nfsrdma_xdr_run(reply->xdr, offset + done,
+				      XDR_UNIT - done);
+		memcpy_from_page((char *)&word + done, run.page, run.offset,
+				 run.length);
+	}
+	return be32_to_cpu(word) == length;
+}
+
+/*
+ * A mark counts only where the finished reply has that opaque: nfsd may have
+ * cut the result off since, or Kerberos wrapped it. NFSv4's READLINK marks the
+ * length word instead of the data.
+ */
+static bool locate(const struct reply *reply, struct nfsrdma_payload *payload,
+		   u32 start)
+{
+	if (payload->offset < start + XDR_UNIT || !payload->length)
+		return false;
+	if (is_length_word(reply, payload->offset - XDR_UNIT, payload->length))
+		return true;
+	payload->offset += XDR_UNIT;
+	return is_length_word(reply, payload->offset - XDR_UNIT,
+			      payload->length);
+}
+
+static void encode_header(const struct reply *reply,
+			  struct nfsrdma_encoder *enc, void *buffer, u32 size)
+{
+	const struct nfsrdma_header *header = &reply->call->header;
+	u32 i;
+
+	nfsrdma_encode_begin(enc, buffer, size, header->xid, 0,
+			     reply->is_long ? NFSRDMA_NOMSG : NFSRDMA_MSG);
+	nfsrdma_encode_end_list(enc);
+	for (i = 0; i < header->write_count; i++)
+		nfsrdma_encode_echo(enc, &header->write[i],
+				    reply->moved[i].length);
+	nfsrdma_encode_end_list(enc);
+	if (header->has_reply)
+		nfsrdma_encode_echo(enc, &header->reply,
+				    reply->is_long ? reply->reduced : 0);
+	else
+		nfsrdma_encode_end_list(enc);
+}
+
+/* The reply echoes every chunk but the Read list. */
+static u32 header_size(const struct nfsrdma_header *call)
+{
+	return call->size - call->read_count * NFSRDMA_READ_ENTRY_SIZE;
+}
+
+/* Returns false if the reply does not fit what the client offered. */
+static bool plan(struct reply *reply)
+{
+	u32 threshold = reply->server->link.facts.terms.inline_send;
+	const struct nfsrdma_call *call = reply->call;
+	const struct nfsrdma_header *header = &call->header;
+	u32 i, start = 0;
+
+	reply->reduced = reply->length;
+	for (i = 0; i < call->payload_count; i++) {
+		struct nfsrdma_payload payload = call->payloads[i];
+
+		if (!header->write[i].count || !locate(reply, &payload, start))
+			continue;
+		if (payload.length > header->write[i].length)
+			return false;
+		reply->moved[i] = payload;
+		reply->moved_bytes += payload.length;
+		reply->reduced -= xdr_align_size(payload.length);
+		start = payload.offset + xdr_align_size(payload.length);
+	}
+
+	reply->is_long = header_size(header) + reply->reduced > threshold;
+	return !reply->is_long ||
+	       (header->has_reply && header_size(header) <= threshold &&
+		reply->reduced <= header->reply.length);
+}
+
+static void writes_done(struct nfsrdma_link *link,
+			struct nfsrdma_signal *signal)
+{
+	struct nfsrdma_transfer *last =
+		container_of(signal, struct nfsrdma_transfer, signal);
+	struct nfsrdma_server *server = nfsrdma_link_server(link);
+	LIST_HEAD(done);
+
+	spin_lock(&server->lock);
+	list_cut_position(&done, &server->writes, &last->node);
+	spin_unlock(&server->lock);
+	nfsrdma_transfers_free(server, &done);
+}
+
+/* Room has been taken. From here on the batch is the connection's to free. */
+static void post_batch(struct reply *reply, struct nfsrdma_send *send)
+{
+	struct nfsrdma_server *server = reply->server;
+	struct ib_send_wr *chain = send ? &send->wr : NULL;
+	struct nfsrdma_signal *signal = NULL;
+
+	lockdep_assert_held(&server->send_lock);
+	if (!list_empty(&reply->batch)) {
+		signal = &list_last_entry(&reply->batch,
+					  struct nfsrdma_transfer, node)
+				  ->signal;
+		signal->done = writes_done;
+		chain = nfsrdma_transfers_chain(server, &reply->batch, chain);
+		spin_lock(&server->lock);
+		list_splice_tail_init(&reply->batch, &server->writes);
+		spin_unlock(&server->lock);
+		reply->batch_requests = 0;
+	}
+	nfsrdma_sendq_post(&server->link, chain, send, signal);
+}
+
+static int flush_batch(struct reply *reply)
+{
+	bool has_room;
+
+	if (list_empty(&reply->batch))
+		return -ENOBUFS;
+	mutex_lock(&reply->server->send_lock);
+	has_room = nfsrdma_flow_take(reply->server, reply->batch_requests);
+	if (has_room)
+		post_batch(reply, NULL);
+	mutex_unlock(&reply->server->send_lock);
+	return has_room ? 0 : -ENOTCONN;
+}
+
+/* The plan has seen to it that the chunk has room. */
+static int write_range(struct reply *reply, struct cursor *cursor, u32 offset,
+		       u32 length)
+{
+	u32 budget = reply->server->link.facts.sizing.max_post - 1;
+	struct nfsrdma_transfer *transfer;
+	struct nfsrdma_segment target;
+	int err;
+
+	while (length) {
+		while (!cursor->segment.length)
+			nfsrdma_chunk_segment(cursor->chunk, cursor->index++,
+					      &cursor->segment);
+		target = cursor->segment;
+		target.length = min(target.length, length);
+
+		transfer = nfsrdma_transfer_build(
+			reply->server, reply->xdr, offset, &target,
+			DMA_TO_DEVICE, budget - reply->batch_requests);
+		if (IS_ERR(transfer)) {
+			err = PTR_ERR(transfer) == -EAGAIN ?
+				      flush_batch(reply) :
+				      PTR_ERR(transfer);
+			if (err)
+				return err;
+			continue;
+		}
+		list_add_tail(&transfer->node, &reply->batch);
+		reply->batch_requests += transfer->requests;
+		cursor->segment.offset += transfer->length;
+		cursor->segment.length -= transfer->length;
+		offset += transfer->length;
+		length -= transfer->length;
+	}
+	return 0;
+}
+
+/* The @index'th stretch between moved results; false past the last. */
+static bool kept_range(const struct reply *reply, u32 *index,
+		       struct nfsrdma_payload *range)
+{
+	u32 count = reply->call->header.write_count;
+
+	if (*index > count)
+		return false;
+	range->offset = 0;
+	if (*index)
+		range->offset = reply->moved[*index - 1].offset +
+				xdr_align_size(reply->moved[*index - 1].length);
+	while (*index < count && !reply->moved[*index].length)
+		++*index;
+	range->length =
+		(*index < count ? reply->moved[*index].offset : reply->length) -
+		range->offset;
+	++*index;
+	return true;
+}
+
+static int write_chunks(struct reply *reply)
+{
+	const struct nfsrdma_header *header = &reply->call->header;
+	struct nfsrdma_payload range;
+	struct cursor cursor;
+	int err = 0;
+	u32 i;
+
+	for (i = 0; !err && i < header->write_count; i++) {
+		cursor = (struct cursor){ .chunk = &header->write[i] };
+		err = write_range(reply, &cursor, reply->moved[i].offset,
+				  reply->moved[i].length);
+	}
+	cursor = (struct cursor){ .chunk = &header->reply };
+	for (i = 0; !err && reply->is_long && kept_range(reply, &i, &range);)
+		err = write_range(reply, &cursor, range.offset, range.length);
+	return err;
+}
+
+/* One key, which the client promised by its R bit is this call's alone. */
+static bool pick_handle(const struct nfsrdma_header *header, u32 *handle)
+{
+	struct nfsrdma_segment segment;
+
+	if (header->write_count && header->write[0].count)
+		nfsrdma_chunk_segment(&header->write[0], 0, &segment);
+	else if (header->has_reply && header->reply.count)
+		nfsrdma_chunk_segment(&header->reply, 0, &segment);
+	else if (header->read_count)
+		nfsrdma_read_entry(header, 0, &segment);
+	else
+		return false;
+	*handle = segment.handle;
+	return true;
+}
+
+/* On success the call is gone: its buffer may already hold another. */
+static bool post_reply(struct reply *reply, struct nfsrdma_send *send)
+{
+	struct nfsrdma_server *server = reply->server;
+	__be32 *credits = nfsrdma_send_header(send) + NFSRDMA_CREDITS_OFFSET;
+	bool has_room;
+
+	mutex_lock(&server->send_lock);
+	has_room = nfsrdma_flow_take(server, reply->batch_requests + 1);
+	if (has_room) {
+		*credits =
+			cpu_to_be32(nfsrdma_flow_answer(server, reply->call));
+		post_batch(reply, send);
+	}
+	mutex_unlock(&server->send_lock);
+	return has_room;
+}
+
+void nfsrdma_reply_error(struct nfsrdma_server *server,
+			 struct nfsrdma_call *call, enum nfsrdma_errcode error)
+{
+	struct reply reply = { server, call,
+			       .batch = LIST_HEAD_INIT(reply.batch) };
+	u32 size = error == NFSRDMA_ERR_VERS ? NFSRDMA_HEADER_MIN :
+					       NFSRDMA_ERR_CHUNK_SIZE;
+	struct nfsrdma_send send;
+
+	if (!nfsrdma_flow_alloc(server, &send, size, 0))
+		return;
+	nfsrdma_encode_error(nfsrdma_send_header(&send), call->header.xid,
+			     call->header.version, 0, error);
+	nfsrdma_count(&server->conn, RDMA_ERRORS, 1);
+	post_reply(&reply, &send);
+}
+
+static void count(const struct reply *reply, u32 body, bool invalidates)
+{
+	struct nfsrdma_conn *conn = &reply->server->conn;
+	u32 chunk_bytes = reply->moved_bytes + reply->reduced - body;
+
+	trace_nfsrdma_reply_sent(conn->id, reply->call->header.xid, body,
+				 chunk_bytes);
+	nfsrdma_count(conn, BYTES_SENT, reply->length);
+	if (chunk_bytes) {
+		nfsrdma_count(conn, CHUNK_BYTES_SENT, chunk_bytes);
+		nfsrdma_count(conn, LONG_REPLIES, reply->is_long);
+	}
+	if (invalidates)
+		nfsrdma_count(conn, REMOTE_INVALIDATIONS, 1);
+}
+
+static int send_reply(struct reply *reply)
+{
+	const struct nfsrdma_header *header = &reply->call->header;
+	u32 i, body = reply->is_long ? 0 : reply->reduced;
+	struct nfsrdma_server *server = reply->server;
+	struct nfsrdma_payload range;
+	struct nfsrdma_encoder enc;
+	struct nfsrdma_send send;
+	int err = write_chunks(reply);
+
+	if (err)
+		return err;
+	if (!nfsrdma_flow_alloc(server, &send, header_size(header), body))
+		return -ENOTCONN;
+	encode_header(reply, &enc, nfsrdma_send_header(&send),
+		      header_size(header));
+	WARN_ON_ONCE(enc.length != enc.size);
+	for (i = 0; body && kept_range(reply, &i, &range);)
+		nfsrdma_send_append(&send, reply->xdr, range.offset,
+				    range.length);
+
+	if (server->link.facts.terms.remote_invalidation &&
+	    pick_handle(header, &send.wr.ex.invalidate_rkey))
+		send.wr.opcode = IB_WR_SEND_WITH_INV;
+	count(reply, body, send.wr.opcode == IB_WR_SEND_WITH_INV);
+	return post_reply(reply, &send) ? 0 : -ENOTCONN;
+}
+
+/* Either the call is answered or the link fails, which frees it with the rest. */
+int nfsrdma_sendto(struct svc_rqst *rqstp)
+{
+	struct nfsrdma_server *server = nfsrdma_server_of(rqstp->rq_xprt);
+	struct reply reply = {
+		.server = server,
+		.call = rqstp->rq_xprt_ctxt,
+		.xdr = &rqstp->rq_res,
+		.length = nfsrdma_xdr_size(&rqstp->rq_res),
+		.batch = LIST_HEAD_INIT(reply.batch),
+	};
+	int err = 0;
+
+	rqstp->rq_xprt_ctxt = NULL;
+	if (WARN_ON_ONCE(!reply.call) || !nfsrdma_link_enter(&server->link))
+		return -ENOTCONN;
+	nfsrdma_conn_count_latency(&server->conn,
+				   ktime_sub(ktime_get(), rqstp->rq_stime));
+
+	if (likely(plan(&reply))) {
+		err = send_reply(&reply);
+	} else {
+		nfsrdma_count(&server->conn, OVERSIZE_CALLS, 1);
+		nfsrdma_conn_complain(
+			&server->conn, NFSRDMA_CAUSE_MESSAGE_TOO_LONG,
+			reply.call->header.xid,
+			"a reply of %u bytes does not fit what the client offered",
+			reply.length);
+		nfsrdma_reply_error(server, reply.call, NFSRDMA_ERR_CHUNK);
+	}
+	if (unlikely(err)) {
+		if (!nfsrdma_link_failed(&server->link))
+			nfsrdma_link_fail_errno(&server->link, "send a reply",
+						err);
+		nfsrdma_transfers_free(server, &reply.batch);
+	}
+	nfsrdma_link_leave(&server->link);
+	return err ?: reply.length;
+}

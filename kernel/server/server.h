@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A server is one accepted connection: an svc_xprt with a single link.
+ *
+ * The link is closed by a worker as soon as it fails, whatever nfsd is doing,
+ * so that a device can always be removed. The structure, and the calls that
+ * nfsd still holds, last until the svc_xprt and the callback transport are gone.
+ */
+#ifndef NFSRDMA_SERVER_SERVER_H
+#define NFSRDMA_SERVER_SERVER_H
+
+#include <linux/sunrpc/svc_xprt.h>
+#include <nfsrdma/layout.h>
+
+#include "core/link.h"
+
+struct nfsrdma_payload {
+	u32 offset;
+	u32 length;
+};
+
+/*
+ * A call is the receive that it arrived in, and so is its own credit: it is
+ * posted again just before the reply. It passes from the completion, through
+ * the Read queue if it has chunks, to the ready list, and then to nfsd as
+ * rq_xprt_ctxt, which a deferral takes along.
+ */
+struct nfsrdma_call {
+	struct nfsrdma_buffer buffer;
+	struct list_head node;
+	struct nfsrdma_header header; /* points into the buffer */
+	enum nfsrdma_verdict verdict;
+
+	/* With Read chunks the message is put together here, from first_offset. */
+	struct page **pages;
+	unsigned int page_count;
+	u32 first_offset;
+	struct nfsrdma_layout layout;
+	struct nfsrdma_extent extent; /* the next to Read; empty after the last */
+
+	unsigned int payload_count;
+	struct nfsrdma_payload payloads[NFSRDMA_MAX_WRITE_CHUNKS];
+};
+
+struct nfsrdma_server {
+	struct svc_xprt xprt;
+	struct kref ref;
+	struct nfsrdma_conn conn;
+	struct nfsrdma_link link;
+	struct work_struct close_work;
+	struct list_head pending; /* on the listener, until nfsd accepts it */
+	u32 max_call;
+
+	/* Innermost. */
+	spinlock_t lock;
+	struct list_head ready;
+	struct list_head writes; /* posted transfers, in queue order */
+	atomic_t calls; /* received and not yet answered */
+
+	/* Replies post in turn under this, so the grants in them arrive in order. */
+	struct mutex send_lock;
+	u32 grant;
+	enum nfsrdma_limiter grant_limiter;
+	bool cannot_grow;
+	wait_queue_head_t room_wait;
+	atomic_t room_waiters;
+	atomic_t room_returns;
+
+	struct mutex read_lock;
+	struct list_head to_read; /* calls; only the first can have begun */
+	struct list_head reading; /* calls with every Read posted */
+	struct list_head staged; /* transfers that wait for room */
+	u32 staged_requests;
+	struct list_head reads; /* posted transfers, in queue order */
+	unsigned int sink_pages; /* in calls that nfsd has not yet taken */
+	struct list_head spare_pages;
+	unsigned int spare_count;
+	unsigned long last_read;
+};
+
+static inline struct nfsrdma_server *nfsrdma_server_of(struct svc_xprt *xprt)
+{
+	return container_of(xprt, struct nfsrdma_server, xprt);
+}
+
+static inline struct nfsrdma_server *
+nfsrdma_link_server(struct nfsrdma_link *link)
+{
+	return container_of(link, struct nfsrdma_server, link);
+}
+
+/* main.c */
+extern struct svc_xprt_class nfsrdma_server_class;
+
+/* listener.c */
+struct svc_xprt *nfsrdma_listener_create(struct svc_serv *serv, struct net *net,
+					 struct sockaddr *address, int length,
+					 int flags);
+struct svc_xprt *nfsrdma_listener_accept(struct svc_xprt *xprt);
+void nfsrdma_listener_detach(struct svc_xprt *xprt);
+void nfsrdma_listener_free(struct svc_xprt *xprt);
+
+/* accept.c: takes over @id unless it returns -ENOMEM. NULL: it was rejected. */
+struct nfsrdma_server *
+nfsrdma_server_accept(struct svc_xprt *listener, struct rdma_cm_id *id,
+		      const struct rdma_conn_param *request, bool backlog_full);
+
+/* server.c */
+struct nfsrdma_server *nfsrdma_server_alloc(struct svc_xprt *listener,
+					    const struct sockaddr *peer);
+void nfsrdma_server_detach(struct svc_xprt *xprt);
+void nfsrdma_server_put(struct nfsrdma_server *server);
+
+/* receive.c */
+void nfsrdma_call_receive(struct nfsrdma_link *link,
+			  struct nfsrdma_buffer *buffer,
+			  const struct ib_wc *wc);
+void nfsrdma_call_ready(struct nfsrdma_server *server,
+			struct nfsrdma_call *call);
+int nfsrdma_recvfrom(struct svc_rqst *rqstp);
+void nfsrdma_release_call(struct svc_xprt *xprt, void *context);
+
+/* read.c */
+void nfsrdma_read_queue(struct nfsrdma_server *server,
+			struct nfsrdma_call *call);
+void nfsrdma_read_resume(struct nfsrdma_server *server);
+/* Exchange @call's pages for as many of nfsd's, which serve later Reads. */
+void nfsrdma_read_hand_over(struct nfsrdma_server *server,
+			    struct nfsrdma_call *call, struct page **pages);
+void nfsrdma_read_trim(struct nfsrdma_server *server);
+void nfsrdma_read_destroy(struct nfsrdma_server *server);
+
+/* reply.c */
+int nfsrdma_result_payload(struct svc_rqst *rqstp, unsigned int offset,
+			   unsigned int length);
+int nfsrdma_sendto(struct svc_rqst *rqstp);
+/* Inside the gate: answer @call with an RDMA_ERROR. */
+void nfsrdma_reply_error(struct nfsrdma_server *server,
+			 struct nfsrdma_call *call, enum nfsrdma_errcode error);
+
+/* flow.c. The waits end in false if the link fails. */
+#define NFSRDMA_FIRST_GRANT 4
+#define NFSRDMA_SPARE_RECEIVES \
+	(NFSRDMA_EXCESS_CREDITS + NFSRDMA_BACKCHANNEL_CREDITS)
+bool nfsrdma_flow_take(struct nfsrdma_server *server, u32 requests);
+bool nfsrdma_flow_alloc(struct nfsrdma_server *server,
+			struct nfsrdma_send *send, u32 header, u32 body);
+void nfsrdma_flow_room(struct nfsrdma_link *link);
+int nfsrdma_flow_has_room(struct svc_xprt *xprt);
+/* Give up @call, whose reply is about to go; returns the grant to put in it. */
+u32 nfsrdma_flow_answer(struct nfsrdma_server *server,
+			struct nfsrdma_call *call);
+
+/* backchannel.c */
+extern struct xprt_class nfsrdma_callback_class;
+void nfsrdma_callback_receive(struct nfsrdma_server *server,
+			      const struct nfsrdma_call *call);
+
+#endif /* NFSRDMA_SERVER_SERVER_H */

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Building transfers within what the send queue can take at once. */
+
+#include "core/scatter.h"
+#include "server/transfer.h"
+
+/* A transfer fits in a page, and so does rdma_rw's list for it. */
+#define ENTRIES_MAX                                      \
+	((PAGE_SIZE - sizeof(struct nfsrdma_transfer)) / \
+	 sizeof(struct scatterlist))
+
+/* A Read through a region may be preceded by an invalidation and a registration. */
+#define REGION_REQUESTS 3
+
+static void visit_pages(struct nfsrdma_transfer *transfer,
+			void (*action)(struct page *page))
+{
+	struct scatterlist *sg = transfer->sg;
+	unsigned long i;
+
+	for (; sg < transfer->sg + transfer->entries; sg++)
+		for (i = 0;
+		     i < DIV_ROUND_UP(sg->offset + sg->length, PAGE_SIZE); i++)
+			action(pfn_to_page(page_to_pfn(sg_page(sg)) + i));
+}
+
+static void hold_page(struct page *page)
+{
+	get_page(page);
+}
+
+static void drop_page(struct page *page)
+{
+	put_page(page);
+}
+
+/* How many entries @budget requests can carry; whole requests, to waste none. */
+static u32 entries_within(const struct nfsrdma_facts *facts,
+			  enum dma_data_direction direction, u32 budget)
+{
+	const struct nfsrdma_sizing *sizing = &facts->sizing;
+	u32 per_request = direction == DMA_TO_DEVICE ? sizing->send_sge :
+						       sizing->read_sge;
+
+	if (direction == DMA_FROM_DEVICE &&
+	    sizing->memreg == NFSRDMA_MEMREG_FRWR) {
+		if (budget < REGION_REQUESTS)
+			return 0;
+		if (facts->adapter.reads_need_mr)
+			return ENTRIES_MAX;
+	}
+	return per_request * min_t(u32, budget, ENTRIES_MAX / per_request);
+}
+
+static void gather(struct nfsrdma_transfer *transfer, const struct xdr_buf *xdr,
+		   u32 offset, u32 length, u32 max_entries, u32 max_pages)
+{
+	struct scatterlist *sg = NULL;
+
+	sg_init_table(transfer->sg, max_entries);
+	for (; transfer->length < length && max_pages; max_pages--) {
+		struct nfsrdma_run run =
+			nfsrdma_xdr_run(xdr, offset + transfer->length,
+					length - transfer->length);
+
+		if (!sg || !nfsrdma_sg_merge(sg, &run)) {
+			if (transfer->entries == max_entries)
+				break;
+			sg = &transfer->sg[transfer->entries++];
+			sg_set_page(sg, run.page, run.length, run.offset);
+		}
+		transfer->length += run.length;
+	}
+	sg_mark_end(sg);
+}
+
+static void free_transfer(struct nfsrdma_server *server,
+			  struct nfsrdma_transfer *transfer)
+{
+	rdma_rw_ctx_destroy(&transfer->context, server->link.qp,
+			    server->link.id->port_num, transfer->sg,
+			    transfer->entries, transfer->direction);
+	if (transfer->direction == DMA_TO_DEVICE)
+		visit_pages(transfer, drop_page);
+	kfree(transfer);
+}
+
+struct nfsrdma_transfer *
+nfsrdma_transfer_build(struct nfsrdma_server *server, const struct xdr_buf *xdr,
+		       u32 offset, const struct nfsrdma_segment *remote,
+		       enum dma_data_direction direction, u32 budget)
+{
+	struct nfsrdma_link *link = &server->link;
+	const struct nfsrdma_sizing *sizing = &link->facts.sizing;
+	/* A head, the pages and a tail can each start and end within a page. */
+	u32 entries = min_t(u32,
+			    entries_within(&link->facts, direction, budget),
+			    remote->length / PAGE_SIZE + 6);
+	struct nfsrdma_transfer *transfer;
+	int requests;
+
+	if (!entries)
+		return ERR_PTR(-EAGAIN);
+	transfer = kmalloc(struct_size(transfer, sg, entries), GFP_KERNEL);
+	if (!transfer)
+		return ERR_PTR(-ENOMEM);
+	memset(transfer, 0, sizeof(*transfer));
+	transfer->direction = direction;
+	gather(transfer, xdr, offset, remote->length, entries,
+	       direction == DMA_TO_DEVICE ? sizing->write_pages :
+					    sizing->read_pages);
+
+	requests = rdma_rw_ctx_init(&transfer->context, link->qp,
+				    link->id->port_num, transfer->sg,
+				    transfer->entries, 0, remote->offset,
+				    remote->handle, direction);
+	if (requests < 0) {
+		kfree(transfer);
+		return ERR_PTR(requests);
+	}
+	transfer->requests = requests;
+	if (direction == DMA_TO_DEVICE)
+		visit_pages(transfer, hold_page);
+
+	/* Only ib_core's force_mr, a debugging aid, makes rdma_rw use more. */
+	if (requests > budget) {
+		free_transfer(server, transfer);
+		return ERR_PTR(-E2BIG);
+	}
+	return transfer;
+}
+
+struct ib_send_wr *nfsrdma_transfers_chain(struct nfsrdma_server *server,
+					   struct list_head *batch,
+					   struct ib_send_wr *next)
+{
+	struct nfsrdma_transfer *transfer;
+
+	list_for_each_entry_reverse(transfer, batch, node)
+		next = rdma_rw_ctx_wrs(&transfer->context, server->link.qp,
+				       server->link.id->port_num, NULL, next);
+	return next;
+}
+
+void nfsrdma_transfers_free(struct nfsrdma_server *server,
+			    struct list_head *list)
+{
+	struct nfsrdma_transfer *transfer, *next;
+
+	list_for_each_entry_safe(transfer, next, list, node)
+		free_transfer(server, transfer);
+	INIT_LIST_HEAD(list);
+}
