@@ -11,19 +11,30 @@
 /* Full-size messages in flight that a link may allocate pieces for. */
 #define MESSAGES_MAX 32
 
-static struct nfsrdma_signal *retire(struct nfsrdma_sendq *sendq)
+/* siw completes a Send or a Write ahead of an earlier Read, so Reads queue apart. */
+static struct list_head *signals_of(struct nfsrdma_sendq *sendq,
+				    enum nfsrdma_work work)
+{
+	return work == NFSRDMA_WORK_READ ? &sendq->read_signals :
+					   &sendq->signals;
+}
+
+static struct nfsrdma_signal *retire(struct nfsrdma_sendq *sendq,
+				     enum nfsrdma_work work)
 {
 	struct nfsrdma_piece *piece, *next;
 	struct nfsrdma_signal *signal;
 
 	lockdep_assert_held(&sendq->lock);
-	signal = list_first_entry_or_null(&sendq->signals,
+	signal = list_first_entry_or_null(signals_of(sendq, work),
 					  struct nfsrdma_signal, node);
 	if (WARN_ON_ONCE(!signal))
 		return NULL;
 	list_del(&signal->node);
-	sendq->room += signal->seq - sendq->retired;
-	sendq->retired = signal->seq;
+	if ((s32)(signal->seq - sendq->retired) > 0) {
+		sendq->room += signal->seq - sendq->retired;
+		sendq->retired = signal->seq;
+	}
 	sendq->completions++;
 
 	list_for_each_entry_safe(piece, next, &sendq->posted_pieces, node) {
@@ -52,7 +63,7 @@ static void send_done(struct ib_cq *cq, struct ib_wc *wc)
 		return;
 
 	spin_lock(&link->sendq.lock);
-	signal = retire(&link->sendq);
+	signal = retire(&link->sendq, tag->work);
 	spin_unlock(&link->sendq.lock);
 
 	/* An invalidation is the one request that the peer has no part in. */
@@ -71,6 +82,7 @@ void nfsrdma_sendq_init(struct nfsrdma_link *link)
 
 	spin_lock_init(&sendq->lock);
 	INIT_LIST_HEAD(&sendq->signals);
+	INIT_LIST_HEAD(&sendq->read_signals);
 	INIT_LIST_HEAD(&sendq->free_pieces);
 	INIT_LIST_HEAD(&sendq->posted_pieces);
 	INIT_LIST_HEAD(&sendq->all_pieces);
@@ -259,7 +271,7 @@ static void mark_signalled(struct nfsrdma_sendq *sendq, struct ib_send_wr *wr,
 	wr->send_flags |= IB_SEND_SIGNALED;
 	wr->wr_cqe = &sendq->tags[work_of(wr)][true].cqe;
 	signal->seq = sendq->posted;
-	list_add_tail(&signal->node, &sendq->signals);
+	list_add_tail(&signal->node, signals_of(sendq, work_of(wr)));
 	sendq->quiet_requests = 0;
 	sendq->quiet_pieces = 0;
 }
@@ -337,7 +349,8 @@ bool nfsrdma_sendq_awaits(struct nfsrdma_link *link, u32 *completions)
 	bool awaits;
 
 	spin_lock(&link->sendq.lock);
-	awaits = !list_empty(&link->sendq.signals);
+	awaits = !list_empty(&link->sendq.signals) ||
+		 !list_empty(&link->sendq.read_signals);
 	*completions = link->sendq.completions;
 	spin_unlock(&link->sendq.lock);
 	return awaits;

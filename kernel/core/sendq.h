@@ -52,6 +52,7 @@ struct nfsrdma_sendq {
 	u32 quiet_requests; /* since the last signalled one */
 	u32 quiet_pieces;
 	struct list_head signals;
+	struct list_head read_signals;
 
 	struct list_head free_pieces; /* the one used last comes first */
 	struct list_head posted_pieces;
