@@ -4,7 +4,7 @@
 .PHONY: programs demo test test-full
 
 # What the guests find on their PATH.
-programs: $(basename $(notdir $(wildcard mk/ctl.mk mk/peer.mk)))
+programs: ctl peer
 
 demo:
 	@LAB_PROGRAMS=ctl scripts/lab run scripts/demo

@@ -56,7 +56,7 @@ step() {
 	kill "$ticker"
 	wait "$ticker" || true
 	if ((status)); then
-		tail -n 30 "$log" >&2
+		tail -n 30 "$log" | cut -c1-300 >&2
 		die "failed while $title; the full log is $log"
 	fi
 }

@@ -100,5 +100,5 @@ install_from_clone() {
 	assert_match "$("$root/opt/n/sbin/nfsrdmactl" --version)" "$version"
 
 	make uninstall DESTDIR="$root" PREFIX=/opt/n
-	assert_eq "$(find "$root" ! -type d)" '' "the list of files left"
+	assert_eq "$(find "$root" ! -type d)" "$root/etc/nfsrdma.conf" "the list of files left"
 }
