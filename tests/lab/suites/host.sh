@@ -4,3 +4,5 @@
 
 lab quick host
 scenario --timeout 2400 unit-tests make unit
+scenario --timeout 1200 fuzzers make fuzz
+scenario --full --timeout 3600 fuzzers-for-ten-minutes-each make fuzz-full
