@@ -28,7 +28,7 @@ const struct ib_device_ops *adapter_native(const struct ib_device *device);
 void adapter_devices_narrow(void);
 struct ib_device *adapter_device_get(const char *name);
 
-void adapter_queue_wrap(struct ib_device_ops *ops);
+void adapter_queue_wrap(struct ib_device *device);
 bool adapter_queues_exist(void);
 
 #define ADAPTER_COUNTERS(X) \

@@ -12,7 +12,7 @@
 #include "adapter.h"
 
 struct provider {
-	struct ib_device_ops ops;
+	const struct ib_device_ops *ops;
 	struct ib_device_attr attrs;
 };
 
@@ -40,7 +40,7 @@ static struct provider *provider_of(const struct ib_device *device)
 
 const struct ib_device_ops *adapter_native(const struct ib_device *device)
 {
-	return &provider_of(device)->ops;
+	return provider_of(device)->ops;
 }
 
 static int wrap_query_device(struct ib_device *device,
@@ -122,13 +122,16 @@ static int device_add_wrappers(struct ib_device *device)
 	mutex_lock(&devices_lock);
 	/* A device that changes namespace comes here a second time. */
 	if (device->ops.query_device != wrap_query_device) {
-		provider->ops = device->ops;
+		provider->ops = provider->ops ?:
+						kmemdup(&device->ops,
+							sizeof(device->ops),
+							GFP_KERNEL | __GFP_NOFAIL);
 		provider->attrs = device->attrs;
 		/* A wrapper may run at once, and it reads the copies. */
 		smp_wmb();
 		device->ops.query_device = wrap_query_device;
 		device->ops.alloc_mr = wrap_alloc_mr;
-		adapter_queue_wrap(&device->ops);
+		adapter_queue_wrap(device);
 	}
 	adapter_profile_narrow(&device->attrs, &provider->attrs);
 	list_add(&wrapped->link, &devices);

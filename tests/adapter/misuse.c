@@ -253,7 +253,7 @@ static int misuse_run(const char *name, const struct kernel_param *param)
 
 static int misuse_show(char *buffer, const struct kernel_param *param)
 {
-	return sysfs_emit(buffer, "%s", results);
+	return strscpy(buffer, results, sizeof(results));
 }
 
 static const struct kernel_param_ops misuse_ops = {

@@ -38,20 +38,24 @@ struct queue {
 static DEFINE_HASHTABLE(queues, 8);
 static DEFINE_SPINLOCK(queues_lock);
 
+static struct hlist_head *queue_bucket(const struct ib_qp *qp)
+{
+	return &queues[hash_ptr(qp, HASH_BITS(queues))];
+}
+
 /*
  * The result lives as long as the queue pair. A caller that may hold a stale
  * pointer, as a completion can, stays in an RCU read section.
  */
 static struct queue *queue_find(const struct ib_qp *qp)
 {
+	struct hlist_head *bucket = queue_bucket(qp);
 	struct queue *queue;
 
 	rcu_read_lock();
-	hash_for_each_possible_rcu(queues, queue, link, (unsigned long)qp)
-	{
+	hlist_for_each_entry_rcu(queue, bucket, link)
 		if (queue->qp == qp)
 			break;
-	}
 	rcu_read_unlock();
 	return queue;
 }
@@ -113,7 +117,7 @@ static int wrap_create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr,
 		attr->cap = queue->cap;
 	adapter_count(queue_pairs, 1);
 	spin_lock(&queues_lock);
-	hash_add_rcu(queues, &queue->link, (unsigned long)qp);
+	hlist_add_head_rcu(&queue->link, queue_bucket(qp));
 	spin_unlock(&queues_lock);
 	return 0;
 }
@@ -383,16 +387,16 @@ static int wrap_poll_cq(struct ib_cq *cq, int budget, struct ib_wc *wcs)
 	return count;
 }
 
-void adapter_queue_wrap(struct ib_device_ops *ops)
+void adapter_queue_wrap(struct ib_device *device)
 {
-	ops->poll_cq = wrap_poll_cq;
-	ops->post_send = wrap_post_send;
-	ops->post_recv = wrap_post_recv;
-	ops->modify_qp = wrap_modify_qp;
-	ops->destroy_qp = wrap_destroy_qp;
-	ops->create_qp = wrap_create_qp;
-	if (ops->iw_connect) {
-		ops->iw_connect = wrap_iw_connect;
-		ops->iw_accept = wrap_iw_accept;
+	device->ops.poll_cq = wrap_poll_cq;
+	device->ops.post_send = wrap_post_send;
+	device->ops.post_recv = wrap_post_recv;
+	device->ops.modify_qp = wrap_modify_qp;
+	device->ops.destroy_qp = wrap_destroy_qp;
+	device->ops.create_qp = wrap_create_qp;
+	if (device->ops.iw_connect) {
+		device->ops.iw_connect = wrap_iw_connect;
+		device->ops.iw_accept = wrap_iw_accept;
 	}
 }
