@@ -33,7 +33,7 @@ scenario --full --reload later-device later_device
 
 verified_io() {
 	both adapter_reset
-	nfs_mount "$1"
+	nfs_mount "$1" retry=0
 	mixed_verified_io
 	both assert_adapter_content
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Lawful calls in every shape that Read chunks allow. Each must store exactly its data.
+#include <algorithm>
+
 #include "client/scenario.h"
 
 namespace nfsrdma::peer {
@@ -18,25 +20,35 @@ std::string write3(Site& site) {
     return "reply";
 }
 
-// A COMPOUND of WRITEs, each with its own chunk and with inline operations between and after.
+// A COMPOUND with one chunk for each length: a WRITE, then symbolic links. A second WRITE would
+// prove nothing, as nfsd up to 6.12 stores the wrong bytes for it over any transport.
 std::string write4(Site& site, const std::vector<size_t>& lengths, size_t segments,
                    bool with_padding, size_t position_zero) {
     const Bytes file = site.make_file();
-    std::vector<Bytes> operations{nfs::op_putfh(file)};
-    Shape shape{.position_zero = position_zero};
-    Bytes all;
-    for (const size_t length : lengths) {
-        const Bytes data = pattern(length, all.size());
-        operations.push_back(nfs::op_write(all.size(), data));
-        operations.push_back(nfs::op_getattr_size());
-        shape.reads.push_back({data, segments, with_padding});
-        all += data;
+    const Bytes data = pattern(lengths[0]);
+    std::vector<Bytes> operations{nfs::op_putfh(file), nfs::op_write(0, data)};
+    Shape shape{.reads = {{data, segments, with_padding}}, .position_zero = position_zero};
+    std::vector<std::pair<std::string, std::string>> links;
+    for (size_t i = 1; i < lengths.size(); i++) {
+        std::string target = pattern(lengths[i], i);
+        std::replace(target.begin(), target.end(), '\0', '0');
+        links.emplace_back(site.fresh_name(), target);
+        operations.push_back(nfs::op_putfh(site.directory));
+        operations.push_back(nfs::op_symlink(links.back().first, target));
+        shape.reads.push_back({target, segments, with_padding});
     }
+    operations.push_back(nfs::op_getattr_size());
+
     Requester client(site.server, roomy());
     const Answer answer = client.exchange(nfs::compound(operations), shape);
-    site.expect_stored(answer, file, all);
-    expect(answer.rpc.ends_with(hyper(all.size())),
+    site.expect_stored(answer, file, data);
+    expect(answer.rpc.ends_with(hyper(lengths.back())),
            "the operation after the last chunk went wrong");
+    for (const auto& [name, target] : links) {
+        const Bytes call = nfs::compound(
+            {nfs::op_putfh(site.directory), nfs::op_lookup(name), nfs::op_readlink()});
+        expect(site.tcp.call(call).ends_with(opaque(target)), "link {} has another target", name);
+    }
     return "reply";
 }
 
@@ -94,21 +106,21 @@ Scenarios call_scenarios() {
         {"padded-chunk-then-inline", [](Site& site) { return write4(site, {8191}, 2, true, 0); }},
         {"several-read-chunks",
          [](Site& site) {
-             return write4(site, {8192, 4096, 12288}, 2, false, 0);
+             return write4(site, {8192, 4000, 2048}, 2, false, 0);
          }},
         {"several-odd-read-chunks",
          [](Site& site) {
-             return write4(site, {5001, 13, 70'002, 4095}, 3, false, 0);
+             return write4(site, {70'002, 13, 3001, 3999}, 3, false, 0);
          }},
         {"several-padded-read-chunks",
          [](Site& site) {
-             return write4(site, {5001, 13, 70'002}, 3, true, 0);
+             return write4(site, {70'002, 13, 3001}, 3, true, 0);
          }},
         {"position-zero-around-chunk",
          [](Site& site) { return write4(site, {30'001}, 16, false, 16); }},
         {"position-zero-around-chunks",
          [](Site& site) {
-             return write4(site, {5001, 9002}, 2, false, 5);
+             return write4(site, {9002, 3001}, 2, false, 5);
          }},
     };
 }

@@ -58,15 +58,18 @@ std::string read_with(Site& site, uint32_t length, const Lengths& chunk) {
     return "reply";
 }
 
-std::string two_reads(Site& site, const Lengths& first, const std::optional<Lengths>& second) {
-    const Bytes data = pattern(2003);
-    const Bytes call = nfs::compound(
-        {nfs::op_putfh(site.make_file(data)), nfs::op_read(0, 1001), nfs::op_read(1001, 1002)});
+// Not two READs: nfsd up to 6.12 misplaces the second one's data over any transport.
+std::string two_results(Site& site, const Lengths& first, const std::optional<Lengths>& second) {
+    const Bytes data = pattern(1001);
+    const std::string target(1002, 't');
+    const Bytes call =
+        nfs::compound({nfs::op_putfh(site.make_file(data)), nfs::op_read(0, 1001),
+                       nfs::op_putfh(site.make_symlink(target)), nfs::op_readlink()});
     Shape shape{.writes = {first}};
-    std::vector<Bytes> items{first.empty() ? "" : data.substr(0, 1001)};
+    std::vector<Bytes> items{first.empty() ? "" : data};
     if (second) {
         shape.writes.push_back(*second);
-        items.push_back(data.substr(1001));
+        items.push_back(target);
     }
     site.compare(call, shape, items);
     return "reply";
@@ -110,14 +113,16 @@ std::string reply_chunk_echoed(Site& site) {
 
 std::string every_chunk(Site& site) {
     const Bytes data = pattern(40'001);
-    const Bytes call = nfs::compound({nfs::op_putfh(site.make_file()), nfs::op_write(0, data),
-                                      nfs::op_read(0, 20'001), nfs::op_read(20'001, 20'000)});
-    site.compare(call,
-                 {.reads = {{data, 16}},
-                  .position_zero = 16,
-                  .writes = {spread(20'001, 16)},
-                  .reply = spread(21'000, 16)},
-                 {data.substr(0, 20'001)});
+    std::vector<Bytes> operations{nfs::op_putfh(site.make_file()), nfs::op_write(0, data),
+                                  nfs::op_read(0, 40'001),
+                                  nfs::op_putfh(site.make_symlink(std::string(3999, 't')))};
+    operations.insert(operations.end(), 5, nfs::op_readlink());
+    const Shape shape{.reads = {{data, 16}},
+                      .position_zero = 16,
+                      .writes = {spread(40'001, 16)},
+                      .reply = spread(21'000, 16)};
+    const Answer answer = site.compare(nfs::compound(operations), shape, {data});
+    expect(answer.message.procedure == rdma_nomsg, "the Reply chunk was not used");
     return "reply";
 }
 
@@ -186,12 +191,12 @@ Scenarios reply_scenarios() {
          }},
         {"empty-write-chunk", [](Site& site) { return read_with(site, 1001, {}); }},
         {"unused-write-chunk", unused_write_chunk},
-        {"two-results-one-chunk", [](Site& site) { return two_reads(site, {4096}, {}); }},
+        {"two-results-one-chunk", [](Site& site) { return two_results(site, {4096}, {}); }},
         {"two-write-chunks",
          [](Site& site) {
-             return two_reads(site, {4096}, Lengths{600, 600});
+             return two_results(site, {4096}, Lengths{600, 600});
          }},
-        {"empty-then-used-chunk", [](Site& site) { return two_reads(site, {}, Lengths{4096}); }},
+        {"empty-then-used-chunk", [](Site& site) { return two_results(site, {}, Lengths{4096}); }},
         {"readlink", readlink},
         {"reply-chunk", long_reply<1>},
         {"100-reply-segments", long_reply<100>},

@@ -113,8 +113,8 @@ private:
     Handle<ibv_comp_channel, ibv_destroy_comp_channel> completions_;
     Handle<ibv_cq, ibv_destroy_cq> queue_;
     Memory receives_, staging_, exposed_;
-    std::vector<Handle<ibv_mw, release_window>> windows_;
     Handle<rdma_cm_id, rdma_destroy_qp> queue_pair_;
+    std::vector<Handle<ibv_mw, release_window>> windows_;
 
     std::deque<Received> inbox_;
     size_t exposed_end_ = 0;

@@ -106,6 +106,10 @@ Bytes op_getattr_size() {
     return words({9, 1, 1U << 4});
 }
 
+Bytes op_symlink(const std::string& name, const std::string& target) {
+    return words({6, 5}) + opaque(target) + opaque(name) + words({0, 0});
+}
+
 Bytes op_readlink() {
     return words({27});
 }

@@ -43,6 +43,7 @@ Bytes op_putfh(const Bytes& file);
 Bytes op_lookup(const std::string& name);
 Bytes op_getfh();
 Bytes op_getattr_size();
+Bytes op_symlink(const std::string& name, const std::string& target);
 Bytes op_readlink();
 Bytes op_read(uint64_t offset, uint32_t count);
 Bytes op_write(uint64_t offset, const Bytes& data);
