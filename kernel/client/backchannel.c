@@ -16,6 +16,7 @@
 struct callback {
 	struct rpc_rqst rqst;
 	u32 serial; /* of the channel that it came on */
+	bool was_tried;
 };
 
 static u32 max_message(const struct nfsrdma_terms *terms)
@@ -100,6 +101,8 @@ void nfsrdma_callback_receive(struct nfsrdma_channel *channel,
 	nfsrdma_buffer_post(link, buffer);
 	callback->serial = channel->serial;
 	callback->rqst.rq_xprt = &client->xprt;
+	callback->rqst.rq_cong =
+		1; /* sunrpc then sends the reply ahead of calls */
 	callback->rqst.rq_xid = cpu_to_be32(header->xid);
 	callback->rqst.rq_rcv_buf.len = length;
 	callback->rqst.rq_private_buf = callback->rqst.rq_rcv_buf;
@@ -115,6 +118,16 @@ void nfsrdma_callback_receive(struct nfsrdma_channel *channel,
 	free_callback(callback);
 }
 
+/* Calls that wait for credits hold the transport shut, but a reply needs none. */
+void nfsrdma_callback_make_way(struct rpc_rqst *rqst)
+{
+	if (container_of(rqst, struct callback, rqst)->was_tried)
+		return;
+	atomic_inc(&nfsrdma_client_of(rqst->rq_xprt)->releases);
+	smp_mb__after_atomic(); /* pairs with the barrier in turn_away() */
+	clear_bit(XPRT_WRITE_SPACE, &rqst->rq_xprt->state);
+}
+
 int nfsrdma_callback_reply(struct nfsrdma_channel *channel,
 			   struct rpc_rqst *rqst)
 {
@@ -124,6 +137,7 @@ int nfsrdma_callback_reply(struct nfsrdma_channel *channel,
 	u32 xid = be32_to_cpu(rqst->rq_xid);
 	struct nfsrdma_send send;
 
+	callback->was_tried = true;
 	/* The server has no receive for an answer to another connection's call. */
 	if (callback->serial != channel->serial)
 		return 0;

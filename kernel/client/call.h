@@ -21,6 +21,8 @@ struct nfsrdma_call {
 	struct hlist_node by_xid;
 	struct list_head node;
 	u32 xid;
+	u32 tries; /* times that this RPC has been sent */
+	u32 sent_seq; /* in the send queue */
 	unsigned long abandoned_at;
 
 	/* Under the client's lock. */

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One attempt to connect, step by step as the CM reports, and what it leaves. */
 
+#include <linux/sched/mm.h>
 #include <linux/sunrpc/addr.h>
 
 #include "client/call.h"
 
 #define RESOLVE_TIMEOUT_MS 5000
 
-/* Finite, so that a peer with no receives is named and not waited for. */
+/* Each end sets this for the other. 7 would have the server resend for ever. */
 #define RNR_RETRIES 6
 
 static bool port_is_active(struct nfsrdma_link *link)
@@ -60,9 +61,61 @@ static void send_request(struct nfsrdma_link *link)
 		return;
 	nfsrdma_offer_init(&offer, &facts->sizing, NFSRDMA_ROLE_CLIENT);
 	param.private_data_len = nfsrdma_offer_encode(&offer, data);
-	err = rdma_connect_locked(link->id, &param);
+	err = rdma_connect(link->id, &param);
 	if (err)
 		nfsrdma_link_fail_errno(link, "connect", err);
+}
+
+/*
+ * siw dials by a blocking TCP connect, which can take minutes. That must hold
+ * up neither the CM's one worker nor the client's.
+ */
+static void dial(struct work_struct *work)
+{
+	struct nfsrdma_channel *channel =
+		container_of(work, struct nfsrdma_channel, dial_work);
+	unsigned int flags = memalloc_noio_save();
+
+	if (nfsrdma_link_enter(&channel->link)) {
+		send_request(&channel->link);
+		nfsrdma_link_leave(&channel->link);
+	}
+	WRITE_ONCE(channel->dialling, false);
+	memalloc_noio_restore(flags);
+}
+
+static void start_dialling(struct nfsrdma_channel *channel)
+{
+	WRITE_ONCE(channel->dialling, true);
+	queue_work(nfsrdma_wq, &channel->dial_work);
+}
+
+void nfsrdma_channel_free(struct nfsrdma_channel *channel)
+{
+	cancel_work_sync(&channel->dial_work);
+	nfsrdma_calls_destroy(channel);
+	kfree(channel);
+}
+
+static void reap(struct work_struct *work)
+{
+	struct nfsrdma_channel *channel =
+		container_of(work, struct nfsrdma_channel, reap_work);
+	atomic_t *reaping = &channel->client->reaping;
+
+	nfsrdma_link_close(&channel->link);
+	nfsrdma_channel_free(channel);
+	if (atomic_dec_and_test(reaping))
+		wake_up_var(reaping);
+}
+
+void nfsrdma_channel_discard(struct nfsrdma_channel *channel)
+{
+	atomic_inc(&channel->client->reaping);
+	if (READ_ONCE(channel->dialling))
+		queue_work(nfsrdma_wq, &channel->reap_work);
+	else
+		reap(&channel->reap_work);
 }
 
 static void take_answer(struct nfsrdma_channel *channel,
@@ -102,7 +155,7 @@ static void channel_cm_event(struct nfsrdma_link *link,
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED)
 		resolve_route(link);
 	else if (event->event == RDMA_CM_EVENT_ROUTE_RESOLVED)
-		send_request(link);
+		start_dialling(nfsrdma_channel_of(link));
 	else if (event->event == RDMA_CM_EVENT_ESTABLISHED)
 		take_answer(nfsrdma_channel_of(link), &event->param.conn);
 }
@@ -175,6 +228,8 @@ struct nfsrdma_channel *nfsrdma_channel_alloc(struct nfsrdma_client *client)
 		return NULL;
 	nfsrdma_link_init(&channel->link, &client->conn, &channel_ops);
 	channel->client = client;
+	INIT_WORK(&channel->dial_work, dial);
+	INIT_WORK(&channel->reap_work, reap);
 	INIT_LIST_HEAD(&channel->in_group);
 	INIT_LIST_HEAD(&channel->calls);
 	INIT_LIST_HEAD(&channel->spare_calls);

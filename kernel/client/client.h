@@ -47,6 +47,10 @@ struct nfsrdma_channel {
 	bool established;
 	unsigned long started;
 	u32 serial;
+
+	struct work_struct dial_work;
+	struct work_struct reap_work;
+	bool dialling;
 };
 
 /* A second attempt runs beside a slow one, and is the one that gets replaced. */
@@ -87,8 +91,8 @@ struct nfsrdma_client {
 	bool in_outage;
 	bool ever_replied;
 	u32 serial;
-	u32 strike_xid; /* the oldest call on the last channel that failed */
-	unsigned int strikes;
+	unsigned int strikes; /* channels in a row that a call may have killed */
+	atomic_t reaping; /* attempts that are given up and not yet closed */
 };
 
 static inline struct nfsrdma_client *nfsrdma_client_of(struct rpc_xprt *xprt)
@@ -130,6 +134,10 @@ void nfsrdma_connect_stop(struct nfsrdma_client *client);
 struct nfsrdma_channel *nfsrdma_channel_alloc(struct nfsrdma_client *client);
 /* Connect by channel->path. The worker is kicked when there is an outcome. */
 void nfsrdma_channel_start(struct nfsrdma_channel *channel);
+/* Close and free a failed attempt; in the background if it is stuck dialling. */
+void nfsrdma_channel_discard(struct nfsrdma_channel *channel);
+/* For one that is closed. */
+void nfsrdma_channel_free(struct nfsrdma_channel *channel);
 bool nfsrdma_channel_prepare(struct nfsrdma_channel *channel);
 /* The open channel with its gate entered, -ENOTCONN, or -EAGAIN while it closes. */
 struct nfsrdma_channel *nfsrdma_channel_enter(struct nfsrdma_client *client);
@@ -141,6 +149,7 @@ int nfsrdma_send_request(struct rpc_rqst *rqst);
 void nfsrdma_callback_receive(struct nfsrdma_channel *channel,
 			      struct nfsrdma_buffer *buffer,
 			      const struct nfsrdma_header *header);
+void nfsrdma_callback_make_way(struct rpc_rqst *rqst);
 int nfsrdma_callback_reply(struct nfsrdma_channel *channel,
 			   struct rpc_rqst *rqst);
 int nfsrdma_callback_setup(struct rpc_xprt *xprt, unsigned int requests);

@@ -22,6 +22,9 @@
 /* How long an outage lasts before attempts back off. */
 #define BRISK_PERIOD (35 * HZ)
 
+/* Attempts that may be stuck in the provider before no more are made. */
+#define REAPING_MAX 16
+
 #define BALANCE_PERIOD HZ
 #define NEVER MAX_JIFFY_OFFSET
 
@@ -93,41 +96,40 @@ static void wake_waiters(struct nfsrdma_client *client, int soft_errno)
 	xprt_wake_pending_tasks(&client->xprt, softly ? soft_errno : -EAGAIN);
 }
 
-static void free_channel(struct nfsrdma_channel *channel)
+/* Only the administrator can cure these. */
+static bool is_misconfiguration(enum nfsrdma_cause cause)
 {
-	nfsrdma_calls_destroy(channel);
-	kfree(channel);
+	return cause == NFSRDMA_CAUSE_NO_FRWR ||
+	       cause == NFSRDMA_CAUSE_UNSAFE_MEMREG ||
+	       cause == NFSRDMA_CAUSE_ADAPTER_LIMITS ||
+	       cause == NFSRDMA_CAUSE_NO_READ_RESOURCES ||
+	       cause == NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL;
 }
 
 static void end_attempt(struct nfsrdma_client *client, int slot, bool report)
 {
 	struct nfsrdma_channel *channel = client->attempts[slot];
+	bool one_path = READ_ONCE(client->group->path_count) <= 1;
 	struct nfsrdma_link *link = &channel->link;
+	enum nfsrdma_cause cause = nfsrdma_link_settle_error(link)->cause;
 
 	client->attempts[slot] = NULL;
-	nfsrdma_link_close(link);
 	nfsrdma_path_leave(client->group, channel);
 	if (report)
 		nfsrdma_conn_not_opened(&client->conn, &link->facts,
 					&link->error);
+	nfsrdma_channel_discard(channel);
+	if (!report || client->channel)
+		return;
 
-	if (report && !client->channel) {
-		int err = errno_of(link->error.cause);
-
-		if (READ_ONCE(client->group->path_count) > 1 &&
-		    link->error.cause != NFSRDMA_CAUSE_OUT_OF_MEMORY &&
-		    nfsrdma_paths_have_hope(client->group)) {
-			client->next_attempt = jiffies;
-		} else {
-			/* Only the administrator can cure these. */
-			if (err == -EPROTO &&
-			    READ_ONCE(client->group->path_count) <= 1)
-				client->next_attempt =
-					jiffies + pause(client, UINT_MAX);
-			wake_waiters(client, err);
-		}
+	if (!one_path && cause != NFSRDMA_CAUSE_OUT_OF_MEMORY &&
+	    nfsrdma_paths_have_hope(client->group)) {
+		client->next_attempt = jiffies;
+		return;
 	}
-	free_channel(channel);
+	if (one_path && is_misconfiguration(cause))
+		client->next_attempt = jiffies + pause(client, UINT_MAX);
+	wake_waiters(client, errno_of(cause));
 }
 
 /* @cause says whether the path is to blame. */
@@ -156,6 +158,7 @@ static void open_channel(struct nfsrdma_client *client, int slot)
 
 	spin_lock(&client->lock);
 	client->channel = channel;
+	client->wanted = false;
 	client->wanted_again = false;
 	spin_unlock(&client->lock);
 
@@ -165,8 +168,10 @@ static void open_channel(struct nfsrdma_client *client, int slot)
 	xprt->stat.connect_count++;
 	xprt->stat.connect_time += jiffies - xprt->stat.connect_start;
 	xprt_set_connected(xprt);
+	/* Under the lock, so that no task has sent yet and is waiting for a reply. */
+	xprt_clear_connecting(xprt);
+	xprt_wake_pending_tasks(xprt, -EAGAIN);
 	spin_unlock(&xprt->transport_lock);
-	wake_waiters(client, -EAGAIN);
 
 	/* An older attempt by another path has had its chance. */
 	outrun = rival && time_before(rival->started, channel->started) &&
@@ -175,52 +180,49 @@ static void open_channel(struct nfsrdma_client *client, int slot)
 		     outrun ? NFSRDMA_CAUSE_RDMA_BLOCKED : NFSRDMA_CAUSE_ADMIN);
 }
 
-/* Count the channels in a row that have died with the same call at their head. */
+/* A channel that answered nothing, or had to carry a call again, is a strike. */
 static void judge_ending(struct nfsrdma_client *client,
 			 struct nfsrdma_channel *channel)
 {
 	struct nfsrdma_error *error = &channel->link.error;
-	struct nfsrdma_call *oldest = list_first_entry_or_null(
-		&channel->calls, struct nfsrdma_call, node);
-	bool again = oldest && oldest->xid == client->strike_xid;
+	const struct nfsrdma_call *call, *suspect = NULL;
+	bool barren = !channel->has_replied &&
+		      (channel->has_sent ||
+		       time_before(jiffies, channel->started + HZ));
 
-	client->ever_replied |= channel->has_replied;
-	if (!oldest || error->cause == NFSRDMA_CAUSE_ADMIN) {
-		/* A server that hangs up at once must not be redialled at once. */
-		client->strikes = !channel->has_sent &&
-				  error->cause != NFSRDMA_CAUSE_ADMIN &&
-				  time_before(jiffies, channel->started + HZ);
-		return;
+	list_for_each_entry(call, &channel->calls, node)
+		if (!suspect || call->tries > suspect->tries)
+			suspect = call;
+	if (suspect) {
+		error->has_xid = true;
+		error->xid = suspect->xid;
 	}
-	error->has_xid = true;
-	error->xid = oldest->xid;
-	client->strike_xid = oldest->xid;
-	client->strikes = again ? client->strikes + 1 : 0;
 
-	if (!channel->has_replied &&
-	    error->cause == NFSRDMA_CAUSE_PEER_CLOSED &&
-	    (again || !client->ever_replied)) {
+	if (barren && suspect && error->cause == NFSRDMA_CAUSE_PEER_CLOSED &&
+	    (client->strikes || !client->ever_replied)) {
 		error->cause = NFSRDMA_CAUSE_DIES_ON_FIRST_RPC;
 		strscpy(error->detail,
 			"the server accepted the connection and closed it on the first call; see its log",
 			sizeof(error->detail));
 	}
+	client->ever_replied |= channel->has_replied;
+	if (error->cause != NFSRDMA_CAUSE_ADMIN &&
+	    (barren || (suspect && suspect->tries > 1)))
+		client->strikes++;
+	else
+		client->strikes = 0;
 }
 
 /* A server that ignores our receive size kills each connection with such a reply. */
 static void fail_oversize_calls(struct nfsrdma_client *client,
 				struct nfsrdma_channel *channel)
 {
-	const struct nfsrdma_error *error = &channel->link.error;
-	struct nfsrdma_call *call;
+	const struct nfsrdma_call *call;
 
-	if (error->cause != NFSRDMA_CAUSE_MESSAGE_TOO_LONG &&
-	    client->strikes < 2)
+	if (channel->link.error.cause != NFSRDMA_CAUSE_MESSAGE_TOO_LONG)
 		return;
 	list_for_each_entry(call, &channel->calls, node) {
-		if (call->reply_form != NFSRDMA_REPLY_UNBOUNDED ||
-		    (error->cause != NFSRDMA_CAUSE_MESSAGE_TOO_LONG &&
-		     call->xid != client->strike_xid))
+		if (call->reply_form != NFSRDMA_REPLY_UNBOUNDED)
 			continue;
 		nfsrdma_count(&client->conn, OVERSIZE_CALLS, 1);
 		nfsrdma_xprt_fail(&client->xprt, call->xid, -EIO);
@@ -256,7 +258,7 @@ static void close_channel(struct nfsrdma_client *client)
 	wake_up_all(&client->fenced);
 	xprt_disconnect_done(xprt);
 	nfsrdma_client_released(client);
-	free_channel(channel);
+	nfsrdma_channel_free(channel);
 }
 
 /* Act on an attempt's outcome; returns how long it may yet take. */
@@ -349,6 +351,8 @@ static void start_attempt(struct nfsrdma_client *client)
 	slot = client->attempts[NFSRDMA_PATIENT] ? NFSRDMA_EAGER :
 						   NFSRDMA_PATIENT;
 	schedule_next_attempt(client, nfsrdma_paths_refresh(client));
+	if (atomic_read(&client->reaping) >= REAPING_MAX)
+		return;
 
 	channel = nfsrdma_channel_alloc(client);
 	if (!channel)
@@ -472,6 +476,7 @@ void nfsrdma_connect_stop(struct nfsrdma_client *client)
 				  "no mount uses the connection any more");
 		close_channel(client);
 	}
+	wait_var_event(&client->reaping, !atomic_read(&client->reaping));
 	/* A kick that saw "stopping" unset has finished, as its link is closed. */
 	cancel_delayed_work_sync(&client->work);
 }

@@ -88,6 +88,24 @@ static bool is_same_server(struct nfsrdma_group *group,
 	       could_have_restarted(group);
 }
 
+/* What was verified against the old id proves nothing about the new one. */
+static void change_instance(struct nfsrdma_group *group, u64 instance)
+{
+	struct nfsrdma_channel *channel;
+	unsigned int i;
+
+	group->instance = instance;
+	for (i = 0; i < group->path_count; i++)
+		group->paths[i].was_verified = false;
+	list_for_each_entry(channel, &group->channels, in_group)
+		if (channel->accepted &&
+		    channel->link.facts.peer_offer.instance != instance)
+			nfsrdma_link_fail(
+				&channel->link, NFSRDMA_CAUSE_ADMIN,
+				"the server at %pISc has restarted or been replaced",
+				&group->address);
+}
+
 bool nfsrdma_group_accept(struct nfsrdma_group *group,
 			  struct nfsrdma_channel *channel)
 {
@@ -103,7 +121,8 @@ bool nfsrdma_group_accept(struct nfsrdma_group *group,
 	channel->accepted = same_server && facts->terms.max_payload >= payload;
 	if (channel->accepted) {
 		WRITE_ONCE(group->payload, payload);
-		group->instance = facts->peer_offer.instance;
+		if (group->instance != facts->peer_offer.instance)
+			change_instance(group, facts->peer_offer.instance);
 		group->instance_known = true;
 	}
 	if (channel->accepted && path)

@@ -3,6 +3,7 @@
 
 #include <linux/module.h>
 #include <linux/sunrpc/addr.h>
+#include <linux/sunrpc/bc_xprt.h>
 #include <linux/sunrpc/clnt.h>
 
 #include "client/call.h"
@@ -48,13 +49,40 @@ static void client_close(struct rpc_xprt *xprt)
 }
 
 /*
- * A task that times out either ends or encodes its call afresh, so the server
- * must lose its hold on the buffers first. NFSv4 does neither: it waits on.
+ * A task that wakes without a reply either ends or encodes its call afresh, so
+ * the server must lose its hold on the buffers first. The exception is NFSv4,
+ * which waits on for as long as the connection lasts.
  */
-static void client_timer(struct rpc_xprt *xprt, struct rpc_task *task)
+static void reply_wait_ended(struct rpc_task *task)
 {
-	if (!(task->tk_flags & RPC_TASK_NO_RETRANS_TIMEOUT))
-		nfsrdma_call_fence(nfsrdma_client_of(xprt), task->tk_rqstp);
+	struct rpc_rqst *rqst = task->tk_rqstp;
+	struct rpc_xprt *xprt = rqst->rq_xprt;
+
+	if (!READ_ONCE(rqst->rq_reply_bytes_recvd) &&
+	    !(task->tk_flags & RPC_TASK_NO_RETRANS_TIMEOUT &&
+	      rqst->rq_connect_cookie == READ_ONCE(xprt->connect_cookie)))
+		nfsrdma_call_fence(nfsrdma_client_of(xprt), rqst);
+	if (task->tk_status == -ETIMEDOUT &&
+	    READ_ONCE(rqst->rq_reply_bytes_recvd))
+		task->tk_status = 0;
+}
+
+static void client_wait_for_reply(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+	unsigned long timeout = jiffies + rqst->rq_timeout;
+
+	if (time_after(timeout, rqst->rq_majortimeo))
+		timeout = rqst->rq_majortimeo;
+	rpc_sleep_on_timeout(&rqst->rq_xprt->pending, task, reply_wait_ended,
+			     timeout);
+}
+
+static int client_reserve(struct rpc_xprt *xprt, struct rpc_task *task)
+{
+	if (unlikely(task->tk_rqstp && bc_prealloc(task->tk_rqstp)))
+		nfsrdma_callback_make_way(task->tk_rqstp);
+	return xprt_reserve_xprt(xprt, task);
 }
 
 static void client_buf_free(struct rpc_task *task)
@@ -78,7 +106,7 @@ static void client_destroy(struct rpc_xprt *xprt)
 }
 
 static const struct rpc_xprt_ops client_ops = {
-	.reserve_xprt = xprt_reserve_xprt,
+	.reserve_xprt = client_reserve,
 	.release_xprt = xprt_release_xprt,
 	.alloc_slot = xprt_alloc_slot,
 	.free_slot = xprt_free_slot,
@@ -88,8 +116,7 @@ static const struct rpc_xprt_ops client_ops = {
 	.buf_alloc = rpc_malloc,
 	.buf_free = client_buf_free,
 	.send_request = nfsrdma_send_request,
-	.wait_for_reply_request = xprt_wait_for_reply_request_def,
-	.timer = client_timer,
+	.wait_for_reply_request = client_wait_for_reply,
 	.close = client_close,
 	.destroy = client_destroy,
 	.print_stats = nfsrdma_print_stats,
@@ -168,6 +195,8 @@ static int __init nfsrdma_client_init(void)
 static void __exit nfsrdma_client_exit(void)
 {
 	xprt_unregister_transport(&client_class);
+	/* A channel's reaper lets its client go before it returns. */
+	flush_workqueue(nfsrdma_wq);
 }
 
 module_init(nfsrdma_client_init);

@@ -63,8 +63,8 @@ static bool has_length_word(const struct nfsrdma_call *call, u32 position)
 /*
  * The data is in the pages already. Nothing on the wire says where in the
  * message it belongs, and the length of the head is only sunrpc's estimate:
- * the data follows its length word, which ends either the head or, as in every
- * READ that Linux sends, the message. The buffer is reshaped to fit, or the
+ * the data follows its length word, which ends the message in every READ
+ * that Linux sends, and otherwise the head. The buffer is reshaped to fit, or the
  * decoder would shift the data.
  */
 static int deliver_around_chunk(const struct nfsrdma_call *call,
@@ -73,10 +73,10 @@ static int deliver_around_chunk(const struct nfsrdma_call *call,
 	u32 length = call->reply->length - call->body_offset;
 	u32 pad = xdr_pad_size(call->chunk_bytes);
 	struct kvec *head = xdr->head, *tail = xdr->tail;
-	u32 position = head->iov_len;
+	u32 position = length;
 
-	if (position > length || !has_length_word(call, position))
-		position = length;
+	if (!has_length_word(call, position))
+		position = min_t(u32, length, head->iov_len);
 	if (!has_length_word(call, position))
 		return -EIO;
 
@@ -236,6 +236,10 @@ static void take_reply(struct nfsrdma_channel *channel,
 		if (!invalidated)
 			fault = "an invalidation of another call's key";
 		nfsrdma_count(conn, REMOTE_INVALIDATIONS, 1);
+		/* siw takes any key, even one whose registration is still to come. */
+		if (channel->link.sendq.is_siw &&
+		    !nfsrdma_sendq_has_done(&channel->link, call->sent_seq))
+			invalidated = NULL;
 	}
 	if (unlikely(fault)) {
 		reject(&channel->link, header->xid, fault);

@@ -235,7 +235,7 @@ static int post(struct plan *plan)
 	/* As one step, or a forged reply could close regions that are not open yet. */
 	spin_lock(&channel->client->lock);
 	nfsrdma_call_insert(channel, call);
-	nfsrdma_sendq_post(link, chain, &send, NULL);
+	call->sent_seq = nfsrdma_sendq_post(link, chain, &send, NULL);
 	spin_unlock(&channel->client->lock);
 	nfsrdma_watch_busy(link);
 	return 0;
@@ -276,6 +276,7 @@ static int send_call(struct nfsrdma_channel *channel, struct rpc_rqst *rqst)
 	if (plan.call) {
 		plan.call->xid = xid;
 		plan.call->rqst = rqst;
+		plan.call->tries = rqst->rq_ntrans;
 		err = plan_reply(&plan) ?: plan_call(&plan) ?: post(&plan);
 		if (likely(!err))
 			return 0;
