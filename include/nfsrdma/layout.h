@@ -25,7 +25,6 @@ struct nfsrdma_extent {
 struct nfsrdma_layout {
 	__u32 length; /* of the unreduced message */
 	__u32 read_bytes;
-	__u32 first_position; /* of the first data chunk, or 0 */
 
 	/* The walk. The base is the inline body or the position-zero chunk. */
 	const struct nfsrdma_header *header;

@@ -7,9 +7,10 @@
 #include <linux/sunrpc/svc.h>
 
 #ifdef HAVE_SVC_SECURE_PORT
-/* It is called for every request, after the transport has set RQ_SECURE. */
+/* Deferred requests come here without passing through the transport again. */
 static inline void nfsrdma_svc_secure_port(struct svc_rqst *rqstp)
 {
+	set_bit(RQ_SECURE, &rqstp->rq_flags);
 }
 
 #define NFSRDMA_SVC_COMPAT_OPS .xpo_secure_port = nfsrdma_svc_secure_port,

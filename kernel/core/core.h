@@ -29,6 +29,7 @@ struct nfsrdma_net {
 	struct nfsrdma_history history;
 
 	atomic_long_t server_memory;
+	atomic_t server_overdrafts; /* connections Reading past the limit */
 	unsigned long server_memory_limit;
 	u64 server_instance;
 };

@@ -57,6 +57,8 @@ void nfsrdma_error_from_errno(struct nfsrdma_error *error, const char *action,
 		cause = NFSRDMA_CAUSE_PEER_CLOSED;
 	else if (err == -ENETDOWN)
 		cause = NFSRDMA_CAUSE_PORT_DOWN;
+	else if (err == -ENETUNREACH)
+		cause = NFSRDMA_CAUSE_NO_RDMA_ROUTE;
 	else if (err == -ETIMEDOUT || err == -EHOSTUNREACH)
 		cause = NFSRDMA_CAUSE_RDMA_BLOCKED;
 	nfsrdma_error_set(error, cause, "could not %s (error %d)", action, err);
@@ -88,8 +90,14 @@ static enum nfsrdma_cause wc_cause(enum ib_wc_status status,
 		return NFSRDMA_CAUSE_LOCAL_PROTECTION;
 	case IB_WC_LOC_LEN_ERR:
 		return NFSRDMA_CAUSE_MESSAGE_TOO_LONG;
+	case IB_WC_LOC_QP_OP_ERR:
+		/* This is how rxe reports a Send that overflows the receive. */
+		return work == NFSRDMA_WORK_RECEIVE ?
+			       NFSRDMA_CAUSE_MESSAGE_TOO_LONG :
+			       NFSRDMA_CAUSE_ADAPTER_ERROR;
 	case IB_WC_REM_INV_REQ_ERR:
-		return work == NFSRDMA_WORK_SEND ?
+		return work == NFSRDMA_WORK_SEND ||
+				       work == NFSRDMA_WORK_RECEIVE ?
 			       NFSRDMA_CAUSE_MESSAGE_TOO_LONG :
 			       NFSRDMA_CAUSE_PROTOCOL_ERROR;
 	case IB_WC_BAD_RESP_ERR:
@@ -161,6 +169,14 @@ void nfsrdma_error_from_route(struct nfsrdma_error *error, int err)
 }
 EXPORT_SYMBOL_GPL(nfsrdma_error_from_route);
 
+static bool is_reject_cause(enum nfsrdma_cause cause)
+{
+	return cause == NFSRDMA_CAUSE_MEMORY_LIMIT ||
+	       cause == NFSRDMA_CAUSE_NO_READ_RESOURCES ||
+	       cause == NFSRDMA_CAUSE_ADAPTER_LIMITS ||
+	       cause == NFSRDMA_CAUSE_NO_FRWR;
+}
+
 static void from_reject(struct nfsrdma_error *error, struct rdma_cm_id *id,
 			struct rdma_cm_event *event)
 {
@@ -172,7 +188,7 @@ static void from_reject(struct nfsrdma_error *error, struct rdma_cm_id *id,
 	data = rdma_consumer_reject_data(id, event, &length);
 	nfsrdma_offer_decode(&offer, data, length);
 
-	if (offer.reject_cause && offer.reject_cause < NFSRDMA_CAUSE_COUNT)
+	if (is_reject_cause(offer.reject_cause))
 		nfsrdma_error_set(
 			error, offer.reject_cause,
 			"server refused the connection; its log says more");

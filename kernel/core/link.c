@@ -141,6 +141,18 @@ void nfsrdma_link_init(struct nfsrdma_link *link, struct nfsrdma_conn *conn,
 }
 EXPORT_SYMBOL_GPL(nfsrdma_link_init);
 
+const struct nfsrdma_error *nfsrdma_link_settle_error(struct nfsrdma_link *link)
+{
+	WARN_ON_ONCE(!nfsrdma_link_failed(link));
+	wait_var_event_timeout(&link->error_final, READ_ONCE(link->error_final),
+			       REASON_TIMEOUT);
+	spin_lock_irq(&link->error_lock);
+	link->error_final = true;
+	spin_unlock_irq(&link->error_lock);
+	return &link->error;
+}
+EXPORT_SYMBOL_GPL(nfsrdma_link_settle_error);
+
 /*
  * Like ib_drain_qp(), but with a time limit, and silent when a provider
  * refuses the markers, as siw does while it is closing by itself.
@@ -186,13 +198,7 @@ void nfsrdma_link_close(struct nfsrdma_link *link)
 {
 	unsigned int flags = memalloc_noio_save();
 
-	WARN_ON_ONCE(!nfsrdma_link_failed(link));
-	wait_var_event_timeout(&link->error_final, READ_ONCE(link->error_final),
-			       REASON_TIMEOUT);
-	spin_lock_irq(&link->error_lock);
-	link->error_final = true;
-	spin_unlock_irq(&link->error_lock);
-
+	nfsrdma_link_settle_error(link);
 	nfsrdma_link_leave(link);
 	wait_var_event(&link->gate, !atomic_read_acquire(&link->gate));
 	cancel_delayed_work_sync(&link->watch.work);

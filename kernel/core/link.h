@@ -104,7 +104,9 @@ bool nfsrdma_link_create_buffers(struct nfsrdma_link *link, u32 recv_size,
 /* The link carries RPCs from now on: record that, and start watching it. */
 void nfsrdma_link_open(struct nfsrdma_link *link);
 
-/* Sleeps. Fail the link first; link->error is final afterwards. */
+/* Both sleep. Fail the link first; link->error is final afterwards. */
+const struct nfsrdma_error *
+nfsrdma_link_settle_error(struct nfsrdma_link *link);
 void nfsrdma_link_close(struct nfsrdma_link *link);
 
 void nfsrdma_link_fail_with(struct nfsrdma_link *link,
@@ -150,6 +152,7 @@ static inline void nfsrdma_link_charge(struct nfsrdma_link *link, long bytes)
 /* The watch: keepalive, stalls and planned closes. Call these inside the gate. */
 void nfsrdma_watch_init(struct nfsrdma_link *link);
 void nfsrdma_watch_wake(struct nfsrdma_link *link);
+unsigned long nfsrdma_watch_stall_limit(const struct nfsrdma_link *link);
 void nfsrdma_watch_probe(struct nfsrdma_link *link);
 /* Close with cause "admin" once nothing is in flight, or time has run out. */
 void nfsrdma_watch_drain(struct nfsrdma_link *link);

@@ -136,10 +136,10 @@ bool nfsrdma_sendq_create(struct nfsrdma_link *link)
 
 	/*
 	 * siw lends the pages of a long unsignalled Send to TCP, which may still
-	 * be reading them when a later request completes.
+	 * be reading them when a later request completes. So it signals all.
 	 */
-	sendq->lends_quiet_sends = link->facts.adapter.reads_need_mr &&
-				   ib_uses_virt_dma(link->device);
+	sendq->is_siw = link->facts.adapter.reads_need_mr &&
+			ib_uses_virt_dma(link->device);
 
 	while (sendq->piece_count < sendq->message_pieces)
 		if (!add_piece(link, GFP_NOIO | __GFP_NOWARN))
@@ -216,6 +216,7 @@ bool nfsrdma_send_alloc(struct nfsrdma_link *link, struct nfsrdma_send *send,
 
 	spin_lock(&sendq->lock);
 	if (sendq->free_count < count) {
+		sendq->starved = true;
 		spin_unlock(&sendq->lock);
 		return false;
 	}
@@ -274,10 +275,10 @@ static void mark_signalled(struct nfsrdma_sendq *sendq, struct ib_send_wr *wr,
 	list_add_tail(&signal->node, signals_of(sendq, work_of(wr)));
 	sendq->quiet_requests = 0;
 	sendq->quiet_pieces = 0;
+	sendq->starved = false;
 }
 
-static bool needs_signal(const struct nfsrdma_link *link,
-			 const struct nfsrdma_send *send)
+static bool needs_signal(const struct nfsrdma_link *link)
 {
 	const struct nfsrdma_sendq *sendq = &link->sendq;
 
@@ -285,17 +286,16 @@ static bool needs_signal(const struct nfsrdma_link *link,
 	       sendq->free_count < sendq->message_pieces ||
 	       sendq->quiet_requests >= QUIET_REQUESTS ||
 	       sendq->quiet_pieces >= QUIET_BYTES >> sendq->piece_shift ||
-	       (sendq->lends_quiet_sends && send->written >= PAGE_SIZE);
+	       sendq->starved || sendq->is_siw;
 }
 
-void nfsrdma_sendq_post(struct nfsrdma_link *link, struct ib_send_wr *chain,
-			struct nfsrdma_send *send,
-			struct nfsrdma_signal *signal)
+u32 nfsrdma_sendq_post(struct nfsrdma_link *link, struct ib_send_wr *chain,
+		       struct nfsrdma_send *send, struct nfsrdma_signal *signal)
 {
 	struct nfsrdma_sendq *sendq = &link->sendq;
 	int i, pieces = send ? send->wr.num_sge : 0;
 	struct ib_send_wr *wr, *last = chain;
-	u32 requests = 0;
+	u32 seq, requests = 0;
 	int err;
 
 	for (wr = chain; wr; last = wr, wr = wr->next, requests++) {
@@ -309,13 +309,14 @@ void nfsrdma_sendq_post(struct nfsrdma_link *link, struct ib_send_wr *chain,
 
 	spin_lock(&sendq->lock);
 	sendq->posted += requests;
+	seq = sendq->posted;
 	sendq->quiet_requests += requests;
 	sendq->quiet_pieces += pieces;
 	for (i = 0; i < pieces; i++) {
 		send->pieces[i]->seq = sendq->posted;
 		list_add_tail(&send->pieces[i]->node, &sendq->posted_pieces);
 	}
-	if (!signal && needs_signal(link, send))
+	if (!signal && needs_signal(link))
 		signal = &send->pieces[0]->signal;
 	if (signal)
 		mark_signalled(sendq, last, signal);
@@ -326,8 +327,15 @@ void nfsrdma_sendq_post(struct nfsrdma_link *link, struct ib_send_wr *chain,
 	if (unlikely(err))
 		nfsrdma_link_fail_post(link, err);
 	spin_unlock(&sendq->lock);
+	return seq;
 }
 EXPORT_SYMBOL_GPL(nfsrdma_sendq_post);
+
+bool nfsrdma_sendq_has_done(struct nfsrdma_link *link, u32 seq)
+{
+	return (s32)(READ_ONCE(link->sendq.retired) - seq) >= 0;
+}
+EXPORT_SYMBOL_GPL(nfsrdma_sendq_has_done);
 
 void nfsrdma_sendq_post_probe(struct nfsrdma_link *link,
 			      struct nfsrdma_signal *signal)

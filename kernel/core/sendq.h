@@ -62,7 +62,8 @@ struct nfsrdma_sendq {
 	u32 piece_limit;
 	u8 piece_shift;
 	u8 message_pieces; /* for the longest message */
-	bool lends_quiet_sends;
+	bool starved; /* someone waits for pieces: signal the next post */
+	bool is_siw;
 
 	struct nfsrdma_tag tags[NFSRDMA_WORK_COUNT][2];
 };
@@ -88,14 +89,16 @@ void nfsrdma_sendq_give(struct nfsrdma_link *link, u32 requests);
 /*
  * Post @chain, for which room has been taken. Its last request is @send's, if
  * there is a @send. It is signalled if there is a @signal, as there must be
- * without a @send. An error fails the link.
+ * without a @send. An error fails the link. Returns its sequence number.
  */
-void nfsrdma_sendq_post(struct nfsrdma_link *link, struct ib_send_wr *chain,
-			struct nfsrdma_send *send,
-			struct nfsrdma_signal *signal);
+u32 nfsrdma_sendq_post(struct nfsrdma_link *link, struct ib_send_wr *chain,
+		       struct nfsrdma_send *send,
+		       struct nfsrdma_signal *signal);
 /* A zero-length RDMA Write, in a slot of its own; one at a time. */
 void nfsrdma_sendq_post_probe(struct nfsrdma_link *link,
 			      struct nfsrdma_signal *signal);
+/* Whether a completion has shown that the post numbered @seq is done. */
+bool nfsrdma_sendq_has_done(struct nfsrdma_link *link, u32 seq);
 /* Whether a completion is due; *@completions counts those that came. */
 bool nfsrdma_sendq_awaits(struct nfsrdma_link *link, u32 *completions);
 

@@ -37,13 +37,14 @@ static void probe(struct nfsrdma_link *link)
  * The adapter gives up by itself unless the peer keeps saying "not ready", or
  * TCP does the retrying. Leave it twice the time that it could need.
  */
-static unsigned long stall_limit(const struct nfsrdma_link *link)
+unsigned long nfsrdma_watch_stall_limit(const struct nfsrdma_link *link)
 {
 	u32 ack_timeout = link->facts.settings.value[NFSRDMA_KEY_ACK_TIMEOUT];
 
 	return max_t(unsigned long, STALL_MIN,
 		     2 * 8 * msecs_to_jiffies(ack_timeout));
 }
+EXPORT_SYMBOL_GPL(nfsrdma_watch_stall_limit);
 
 static bool check_progress(struct nfsrdma_link *link)
 {
@@ -53,10 +54,11 @@ static bool check_progress(struct nfsrdma_link *link)
 
 	if (!awaits || completions != watch->completions || !watch->progress)
 		watch->progress = awaits ? jiffies | 1 : 0;
-	else if (time_after(jiffies, watch->progress + stall_limit(link)))
+	else if (time_after(jiffies,
+			    watch->progress + nfsrdma_watch_stall_limit(link)))
 		nfsrdma_link_fail(link, NFSRDMA_CAUSE_PEER_SILENT,
 				  "the peer has let no work complete for %lu s",
-				  stall_limit(link) / HZ);
+				  nfsrdma_watch_stall_limit(link) / HZ);
 	watch->completions = completions;
 	return awaits;
 }

@@ -41,8 +41,6 @@ enum nfsrdma_verdict nfsrdma_layout_init(struct nfsrdma_layout *layout,
 			if (position < RPC_PREFIX_SIZE || position < end ||
 			    position - end > base)
 				return NFSRDMA_HEADER_BAD_POSITION;
-			if (!chunk)
-				layout->first_position = position;
 			base -= position - end;
 			end = position;
 			chunk = position;

@@ -7,7 +7,7 @@
 
 #include "server/server.h"
 
-/* Finite, so that a client with no receives cannot hold replies for ever. */
+/* Each end sets this for the other. 7 would have the client resend for ever. */
 #define RNR_RETRIES 6
 
 static bool has_memory(struct nfsrdma_link *link)

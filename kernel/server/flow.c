@@ -12,19 +12,35 @@ void nfsrdma_flow_room(struct nfsrdma_link *link)
 	atomic_inc(&server->room_returns);
 	if (wq_has_sleeper(&server->room_wait))
 		wake_up_all(&server->room_wait);
+	svc_xprt_enqueue(&server->xprt);
 }
 
-/* While a thread waits for room, nfsd gives the connection no more of them. */
+/* A connection whose replies would have to wait gets no more of nfsd's threads. */
 int nfsrdma_flow_has_room(struct svc_xprt *xprt)
 {
-	return test_bit(XPT_LISTENER, &xprt->xpt_flags) ||
-	       !atomic_read(&nfsrdma_server_of(xprt)->room_waiters);
+	struct nfsrdma_server *server;
+
+	if (test_bit(XPT_LISTENER, &xprt->xpt_flags))
+		return true;
+	server = nfsrdma_server_of(xprt);
+	return !atomic_read(&server->room_waiters) &&
+	       READ_ONCE(server->link.sendq.room) >=
+		       server->link.facts.sizing.max_post;
 }
 
-/* The watch fails a link whose completions stop, so this ends. */
-static bool wait_for_room(struct nfsrdma_server *server, int returns)
+static bool wait_for_room(struct nfsrdma_server *server, int returns,
+			  unsigned long since)
 {
+	unsigned long limit = nfsrdma_watch_stall_limit(&server->link);
+
 	nfsrdma_count(&server->conn, QUEUE_WAITS, 1);
+	if (time_after(jiffies, since + limit))
+		nfsrdma_link_fail(
+			&server->link, NFSRDMA_CAUSE_PEER_SILENT,
+			"the client has kept a reply waiting for %lu s",
+			limit / HZ);
+
+	/* The watch fails a link whose completions stop altogether. */
 	atomic_inc(&server->room_waiters);
 	wait_event(server->room_wait,
 		   atomic_read(&server->room_returns) != returns ||
@@ -36,26 +52,28 @@ static bool wait_for_room(struct nfsrdma_server *server, int returns)
 
 bool nfsrdma_flow_take(struct nfsrdma_server *server, u32 requests)
 {
+	unsigned long since = jiffies;
 	int returns;
 
 	do {
 		returns = atomic_read_acquire(&server->room_returns);
 		if (nfsrdma_sendq_take(&server->link, requests))
 			return true;
-	} while (wait_for_room(server, returns));
+	} while (wait_for_room(server, returns, since));
 	return false;
 }
 
 bool nfsrdma_flow_alloc(struct nfsrdma_server *server,
 			struct nfsrdma_send *send, u32 header, u32 body)
 {
+	unsigned long since = jiffies;
 	int returns;
 
 	do {
 		returns = atomic_read_acquire(&server->room_returns);
 		if (nfsrdma_send_alloc(&server->link, send, header, body))
 			return true;
-	} while (wait_for_room(server, returns));
+	} while (wait_for_room(server, returns, since));
 	return false;
 }
 

@@ -14,6 +14,8 @@ struct listener {
 	struct svc_xprt xprt;
 	struct nfsrdma_listening listening;
 	struct rdma_cm_id *id;
+	struct work_struct stop_work;
+	struct mutex setup_lock; /* keeps stop_work off a half-made id */
 
 	spinlock_t lock; /* guards the rest */
 	struct list_head pending;
@@ -44,6 +46,24 @@ static int take_request(struct listener *listener, struct rdma_cm_id *id,
 	return 0;
 }
 
+/* Not left to an nfsd thread: a device that is being removed waits for this. */
+static void stop_listening(struct work_struct *work)
+{
+	struct listener *listener =
+		container_of(work, struct listener, stop_work);
+	struct rdma_cm_id *id = NULL;
+
+	mutex_lock(&listener->setup_lock);
+	swap(id, listener->id);
+	mutex_unlock(&listener->setup_lock);
+	if (!id)
+		return;
+	rdma_destroy_id(id);
+	nfsrdma_listening_unregister(&listener->listening,
+				     listener->xprt.xpt_net);
+	svc_xprt_deferred_close(&listener->xprt);
+}
+
 /* Given an error for a request, the CM rejects it and destroys the new id. */
 static int listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
@@ -55,8 +75,8 @@ static int listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	/* Only a listener that is bound to one address is tied to a device. */
 	if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL) {
 		pr_warn("%pISpc: device-removed: no longer listening; add the port to nfsd again\n",
-			&listener->listening.local);
-		svc_xprt_deferred_close(&listener->xprt);
+			&listener->xprt.xpt_local);
+		queue_work(nfsrdma_wq, &listener->stop_work);
 	}
 	return 0;
 }
@@ -83,6 +103,7 @@ struct svc_xprt *nfsrdma_listener_create(struct svc_serv *serv, struct net *net,
 					 int flags)
 {
 	struct listener *listener;
+	struct rdma_cm_id *id;
 	int err;
 
 	if (!nfsrdma_sockaddr_size(address) ||
@@ -92,27 +113,34 @@ struct svc_xprt *nfsrdma_listener_create(struct svc_serv *serv, struct net *net,
 	if (!listener)
 		return ERR_PTR(-ENOMEM);
 	spin_lock_init(&listener->lock);
+	mutex_init(&listener->setup_lock);
 	INIT_LIST_HEAD(&listener->pending);
 	svc_xprt_init(net, &nfsrdma_server_class, &listener->xprt, serv);
 	set_bit(XPT_LISTENER, &listener->xprt.xpt_flags);
 
-	listener->id = rdma_create_id(net, listener_event, listener,
-				      RDMA_PS_TCP, IB_QPT_RC);
-	err = PTR_ERR_OR_ZERO(listener->id);
+	INIT_WORK(&listener->stop_work, stop_listening);
+	INIT_LIST_HEAD(&listener->listening.node);
+
+	id = rdma_create_id(net, listener_event, listener, RDMA_PS_TCP,
+			    IB_QPT_RC);
+	err = PTR_ERR_OR_ZERO(id);
 	if (!err) {
+		mutex_lock(&listener->setup_lock);
+		listener->id = id;
 		err = start_listening(listener, address);
-		if (err)
-			rdma_destroy_id(listener->id);
+		if (!err)
+			nfsrdma_listening_register(&listener->listening, net,
+						   &listener->xprt.xpt_local);
+		mutex_unlock(&listener->setup_lock);
 	}
-	if (err) {
-		/* Both this put and our caller drop a reference to the module. */
-		__module_get(THIS_MODULE);
-		svc_xprt_put(&listener->xprt);
-		return ERR_PTR(err);
-	}
-	nfsrdma_listening_register(&listener->listening, net,
-				   &listener->xprt.xpt_local);
-	return &listener->xprt;
+	if (!err)
+		return &listener->xprt;
+
+	nfsrdma_listener_detach(&listener->xprt);
+	/* Both this put and our caller drop a reference to the module. */
+	__module_get(THIS_MODULE);
+	svc_xprt_put(&listener->xprt);
+	return ERR_PTR(err);
 }
 
 struct svc_xprt *nfsrdma_listener_accept(struct svc_xprt *xprt)
@@ -138,8 +166,10 @@ void nfsrdma_listener_detach(struct svc_xprt *xprt)
 	struct listener *listener = listener_of(xprt);
 	struct svc_xprt *orphan;
 
-	rdma_destroy_id(listener->id);
-	nfsrdma_listening_unregister(&listener->listening, xprt->xpt_net);
+	queue_work(nfsrdma_wq, &listener->stop_work);
+	flush_work(&listener->stop_work);
+	/* The handler may have queued it once more while it ran. */
+	cancel_work_sync(&listener->stop_work);
 	while ((orphan = nfsrdma_listener_accept(xprt))) {
 		nfsrdma_server_detach(orphan);
 		/* For the put; sunrpc takes this only for what it accepts. */

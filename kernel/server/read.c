@@ -15,6 +15,8 @@
 #define SINK_PAGES (SZ_8M / PAGE_SIZE)
 #define SPARE_LIFETIME (2 * HZ)
 
+#define OVERDRAFTS_MAX 4
+
 static void free_page_of(struct nfsrdma_server *server, struct page *page)
 {
 	put_page(page);
@@ -59,7 +61,7 @@ static void fill_local_extents(struct nfsrdma_call *call)
 	struct nfsrdma_extent extent;
 
 	while (nfsrdma_layout_next(&layout, &extent)) {
-		u32 at = call->first_offset + extent.position;
+		u32 at = extent.position;
 
 		/* Padding ends on a word boundary, so it lies within one page. */
 		if (extent.kind == NFSRDMA_EXTENT_PAD)
@@ -73,34 +75,34 @@ static void fill_local_extents(struct nfsrdma_call *call)
 	}
 }
 
-/*
- * Start the message where its data will begin on a page boundary, unless that
- * takes more pages than the largest call: nfsd needs the others for the reply.
- */
-static u32 first_offset(const struct nfsrdma_server *server,
-			const struct nfsrdma_layout *layout)
+/* Past the memory limit only a few connections at a time may pull a call. */
+static bool may_begin(struct nfsrdma_server *server, u32 pages)
 {
-	u32 offset = PAGE_SIZE - layout->first_position;
+	struct nfsrdma_conn *conn = &server->conn;
 
-	if (!layout->first_position || layout->first_position >= PAGE_SIZE ||
-	    offset + layout->length > server->max_call)
-		return 0;
-	return offset;
+	if (server->sink_pages)
+		return server->sink_pages + pages <= SINK_PAGES &&
+		       !nfsrdma_conn_pressed(conn, NFSRDMA_PRESSURE_SHRINK);
+	if (!nfsrdma_conn_pressed(conn, NFSRDMA_PRESSURE_REFUSE))
+		return true;
+	server->overdrawn = atomic_add_unless(&conn->state->server_overdrafts,
+					      1, OVERDRAFTS_MAX);
+	return server->overdrawn;
+}
+
+static void end_overdraft(struct nfsrdma_server *server)
+{
+	if (server->overdrawn)
+		atomic_dec(&server->conn.state->server_overdrafts);
+	server->overdrawn = false;
 }
 
 static int begin(struct nfsrdma_server *server, struct nfsrdma_call *call)
 {
-	bool pressed =
-		nfsrdma_conn_pressed(&server->conn, NFSRDMA_PRESSURE_SHRINK);
-	u32 count;
+	u32 count = DIV_ROUND_UP(call->layout.length, PAGE_SIZE);
 
-	call->first_offset = first_offset(server, &call->layout);
-	count = DIV_ROUND_UP(call->first_offset + call->layout.length,
-			     PAGE_SIZE);
-	if (server->sink_pages &&
-	    (pressed || server->sink_pages + count > SINK_PAGES))
+	if (!may_begin(server, count))
 		return -EAGAIN;
-
 	call->pages = kmalloc_array(count, sizeof(*call->pages), GFP_KERNEL);
 	if (!call->pages)
 		return -ENOMEM;
@@ -142,7 +144,6 @@ static int stage(struct nfsrdma_server *server, struct nfsrdma_call *call)
 {
 	const struct xdr_buf sink = {
 		.pages = call->pages,
-		.page_base = call->first_offset,
 		.page_len = call->layout.length,
 	};
 	struct nfsrdma_extent *extent = &call->extent;
@@ -190,7 +191,7 @@ static int post_staged(struct nfsrdma_server *server, struct nfsrdma_call *call)
 	return 0;
 }
 
-/* -EAGAIN: a completion, or a thread that takes a call, will resume this. */
+/* -EAGAIN: a completion, a thread that takes a call, or the tick resumes this. */
 static int advance(struct nfsrdma_server *server, struct nfsrdma_call *call)
 {
 	int err = call->pages ? 0 : begin(server, call);
@@ -269,6 +270,7 @@ void nfsrdma_read_hand_over(struct nfsrdma_server *server,
 		server->spare_count++;
 	}
 	server->sink_pages -= call->page_count;
+	end_overdraft(server);
 	kfree(call->pages);
 	call->pages = NULL;
 	pump(server);
@@ -277,9 +279,10 @@ void nfsrdma_read_hand_over(struct nfsrdma_server *server,
 	mutex_unlock(&server->read_lock);
 }
 
-void nfsrdma_read_trim(struct nfsrdma_server *server)
+void nfsrdma_read_tick(struct nfsrdma_server *server)
 {
 	mutex_lock(&server->read_lock);
+	pump(server);
 	if (time_after(jiffies, server->last_read + SPARE_LIFETIME))
 		free_spares(server);
 	mutex_unlock(&server->read_lock);
@@ -296,4 +299,5 @@ void nfsrdma_read_destroy(struct nfsrdma_server *server)
 		call->pages = NULL;
 	}
 	free_spares(server);
+	end_overdraft(server);
 }

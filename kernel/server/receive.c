@@ -120,30 +120,30 @@ static struct nfsrdma_call *take_ready(struct nfsrdma_server *server)
 	return call;
 }
 
-/* The message lies in the thread's pages in one piece, as it would over TCP. */
+/*
+ * The message lies in the thread's pages in one piece, as it would over TCP.
+ * sunrpc's Kerberos code relies on a head that is short only if nothing follows.
+ */
 static void build_arguments(struct nfsrdma_server *server,
 			    struct nfsrdma_call *call, struct svc_rqst *rqstp)
 {
-	u32 offset = 0, length = call->layout.length;
+	u32 length = call->layout.length;
 	struct xdr_buf *arg = &rqstp->rq_arg;
 
-	if (call->header.read_count) {
-		offset = call->first_offset;
+	if (call->header.read_count)
 		nfsrdma_read_hand_over(server, call, rqstp->rq_pages);
-	} else {
+	else
 		nfsrdma_buffer_read_pages(&call->buffer, call->header.size,
 					  rqstp->rq_pages, 0, length);
-	}
 
-	arg->head[0].iov_base = page_address(rqstp->rq_pages[0]) + offset;
-	arg->head[0].iov_len = min_t(u32, length, PAGE_SIZE - offset);
+	arg->head[0].iov_base = page_address(rqstp->rq_pages[0]);
+	arg->head[0].iov_len = min_t(u32, length, PAGE_SIZE);
 	arg->pages = rqstp->rq_pages + 1;
 	arg->page_base = 0;
 	arg->page_len = length - arg->head[0].iov_len;
 	arg->tail[0].iov_len = 0;
 	arg->len = length;
-	nfsrdma_svc_place_reply(rqstp,
-				DIV_ROUND_UP(offset + length, PAGE_SIZE));
+	nfsrdma_svc_place_reply(rqstp, DIV_ROUND_UP(length, PAGE_SIZE));
 }
 
 /* A long call's own XID and direction arrive only with its Reads. */

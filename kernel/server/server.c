@@ -73,7 +73,7 @@ static unsigned int link_in_flight(struct nfsrdma_link *link)
 
 static void link_tick(struct nfsrdma_link *link)
 {
-	nfsrdma_read_trim(nfsrdma_link_server(link));
+	nfsrdma_read_tick(nfsrdma_link_server(link));
 }
 
 static void link_failed(struct nfsrdma_link *link)

@@ -31,10 +31,9 @@ struct nfsrdma_call {
 	struct nfsrdma_header header; /* points into the buffer */
 	enum nfsrdma_verdict verdict;
 
-	/* With Read chunks the message is put together here, from first_offset. */
+	/* With Read chunks the message is put together here. */
 	struct page **pages;
 	unsigned int page_count;
-	u32 first_offset;
 	struct nfsrdma_layout layout;
 	struct nfsrdma_extent extent; /* the next to Read; empty after the last */
 
@@ -76,6 +75,7 @@ struct nfsrdma_server {
 	struct list_head spare_pages;
 	unsigned int spare_count;
 	unsigned long last_read;
+	bool overdrawn;
 };
 
 static inline struct nfsrdma_server *nfsrdma_server_of(struct svc_xprt *xprt)
@@ -127,7 +127,7 @@ void nfsrdma_read_resume(struct nfsrdma_server *server);
 /* Exchange @call's pages for as many of nfsd's, which serve later Reads. */
 void nfsrdma_read_hand_over(struct nfsrdma_server *server,
 			    struct nfsrdma_call *call, struct page **pages);
-void nfsrdma_read_trim(struct nfsrdma_server *server);
+void nfsrdma_read_tick(struct nfsrdma_server *server);
 void nfsrdma_read_destroy(struct nfsrdma_server *server);
 
 /* reply.c */

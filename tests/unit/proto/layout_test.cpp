@@ -13,7 +13,6 @@ struct Reduced {
     Bytes original;
     Bytes memory; // a segment's offset is an index here
     Message message;
-    uint32_t first_position = 0;
 
     std::vector<ReadSegment> expose(Random& random, size_t position, const Bytes& data) {
         std::vector<ReadSegment> reads;
@@ -41,7 +40,6 @@ Reduced reduce(Random& random) {
         const auto reads =
             call.expose(random, call.original.size(), random.one_in(2) ? item : pad(item));
         call.message.reads.insert(call.message.reads.end(), reads.begin(), reads.end());
-        call.first_position = call.message.reads[0].position;
         call.original += pad(item);
     }
     const Bytes tail = random.bytes(size_t{4} * random.between(0, 3));
@@ -89,7 +87,6 @@ TEST_CASE("The extents rebuild the unreduced call", "[proto][layout]") {
         REQUIRE(nfsrdma_layout_init(&layout, &header, body, call.original.size()) ==
                 NFSRDMA_HEADER_OK);
         REQUIRE(layout.length == call.original.size());
-        REQUIRE(layout.first_position == call.first_position);
 
         Bytes rebuilt;
         size_t read = 0;
