@@ -47,7 +47,7 @@ guest_exec() {
 	if [[ -n ${OPTION[icount]} ]]; then
 		qemu+=(-accel tcg -icount "shift=0,sleep=off")
 	else
-		qemu+=(-accel "${LAB_ACCEL:-tcg}" -smp 2 -device virtio-serial-pci
+		qemu+=(-accel "${LAB_ACCEL:-tcg}" -smp "${LAB_CPUS:-2}" -device virtio-serial-pci
 			-chardev "socket,id=calls,path=calls,server=$listen$no_wait"
 			-device "virtserialport,chardev=calls,nr=1")
 		for ((rail = 0; rail < OPTION[rails]; rail++)); do

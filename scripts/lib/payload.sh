@@ -37,10 +37,12 @@ initrd_dir() {
 
 # payload_build KERNEL DIRECTORY DESTINATION
 payload_build() {
-	local tree=$BUILD/modules/${1##*/} module
+	local tree=${LAB_MODULES:-$BUILD/modules}/${1##*/} module
 
-	step "building $2 for $(<"$1/release")" "$RUN/build.log" modules_make "$1/headers" "$tree" "$2"
-	grep -A 4 -i 'warning:' "$RUN/build.log" >&2 || true
+	if [[ -z ${LAB_MODULES-} ]]; then
+		step "building $2 for $(<"$1/release")" "$RUN/build.log" modules_make "$1/headers" "$tree" "$2"
+		grep -A 4 -i 'warning:' "$RUN/build.log" >&2 || true
+	fi
 	mkdir -p "$3"
 	for module in "$tree/$2"/*.ko; do
 		objcopy --strip-debug "$module" "$3/${module##*/}"

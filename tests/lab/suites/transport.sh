@@ -91,7 +91,7 @@ large_directory() {
 
 	on_server "cd /export-tmpfs && seq -f $name%04g 5000 | xargs touch"
 	nfs_mount "$1" '' "$SERVER:/export-tmpfs" /mnt-tmpfs
-	find /mnt-tmpfs -mindepth 1 -printf '%f\n' | sort | cmp - <(seq -f $name%04g 5000)
+	printf '%s\n' /mnt-tmpfs/* | cut -d / -f 3 | cmp - <(seq -f $name%04g 5000)
 	assert_rdma_moved $((5000 * ${#name})) /mnt-tmpfs
 	nfs_umount /mnt-tmpfs
 }
