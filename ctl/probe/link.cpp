@@ -2,6 +2,7 @@
 #include "probe/link.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -36,6 +37,21 @@ Object* checked(Object* object, const char* action) {
         fail_call(Kind::local, action);
     }
     return object;
+}
+
+// librdmacm tries several ways to open the device, and reports the errno of the last.
+rdma_event_channel* open_connection_manager() {
+    rdma_event_channel* channel = rdma_create_event_channel();
+    if (channel == nullptr) {
+        const int code = errno;
+        const bool is_closed = access("/dev/infiniband/rdma_cm", R_OK | W_OK) != 0;
+        const int reason = is_closed ? errno : code;
+        fail_call(Kind::local,
+                  reason == ENOENT ? "open /dev/infiniband/rdma_cm (load rdma_ucm)"
+                                   : "open /dev/infiniband/rdma_cm",
+                  reason);
+    }
+    return channel;
 }
 
 // Returns false at the deadline.
@@ -83,7 +99,7 @@ ProbeFailure failure_of(const rdma_cm_event& event) {
 } // namespace
 
 Link::Link(const Endpoint& remote, const std::optional<Address>& local, Clock::time_point deadline)
-    : events_(checked(rdma_create_event_channel(), "open the RDMA connection manager")) {
+    : events_(open_connection_manager()) {
     rdma_cm_id* id = nullptr;
     if (rdma_create_id(events_.get(), &id, nullptr, RDMA_PS_TCP) != 0) {
         fail_call(Kind::local, "create an RDMA endpoint");
