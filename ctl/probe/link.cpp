@@ -98,7 +98,7 @@ ProbeFailure failure_of(const rdma_cm_event& event) {
 
 } // namespace
 
-Link::Link(const Endpoint& remote, const std::optional<Address>& local, Clock::time_point deadline)
+Link::Link(const ProbeTarget& target, uint16_t port, Clock::time_point deadline)
     : events_(open_connection_manager()) {
     rdma_cm_id* id = nullptr;
     if (rdma_create_id(events_.get(), &id, nullptr, RDMA_PS_TCP) != 0) {
@@ -108,12 +108,17 @@ Link::Link(const Endpoint& remote, const std::optional<Address>& local, Clock::t
     // A kernel that lacks the option retries for longer, and the deadline ends the wait.
     uint8_t exponent = ack_timeout_exponent;
     rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &exponent, sizeof(exponent));
+    uint8_t tos = target.tos;
+    if (tos != 0 &&
+        rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof(tos)) != 0) {
+        fail_call(Kind::local, "set the traffic class");
+    }
 
-    sockaddr_storage from = socket_address(local.value_or(Address()), 0);
-    sockaddr_storage to = socket_address(remote.address, remote.port);
+    sockaddr_storage from = socket_address(target.local.value_or(Address()), 0);
+    sockaddr_storage to = socket_address(target.remote, port);
     // The kernel's own verdict says more than a timeout, so leave time for it to arrive.
     const auto kernel_limit = [deadline] { return milliseconds_until(deadline) * 3 / 4 + 1; };
-    if (rdma_resolve_addr(id, local ? reinterpret_cast<sockaddr*>(&from) : nullptr,
+    if (rdma_resolve_addr(id, target.local ? reinterpret_cast<sockaddr*>(&from) : nullptr,
                           reinterpret_cast<sockaddr*>(&to), kernel_limit()) != 0) {
         fail_call(Kind::unresolved, "resolve the address");
     }

@@ -37,7 +37,7 @@ public:
     };
 
     // Resolves the address and the route.
-    Link(const Endpoint& remote, const std::optional<Address>& local, Clock::time_point deadline);
+    Link(const ProbeTarget& target, uint16_t port, Clock::time_point deadline);
     Link(const Link&) = delete;
     Link& operator=(const Link&) = delete;
     ~Link();

@@ -64,6 +64,9 @@ std::vector<Address> partners_of(const Address& remote, const std::vector<Addres
 
 std::vector<ProbeTarget> paths_to(const Address& server, std::optional<uint16_t> port,
                                   const PathSources& sources) {
+    auto settings =
+        resolve_policy(sources.policy, {NFSRDMA_ROLE_CLIENT, Prefix{server, server.bits()}});
+    const auto tos = static_cast<uint8_t>(settings[NFSRDMA_KEY_TOS].value.number);
     std::vector<ProbeTarget> paths;
     for (const Connection& connection : sources.connections) {
         if (!connection.is_client() || connection.target.address != server) {
@@ -72,15 +75,13 @@ std::vector<ProbeTarget> paths_to(const Address& server, std::optional<uint16_t>
         for (const Path& path : connection.paths) {
             const std::optional<Address> local =
                 path.local ? std::optional(path.local->address) : std::nullopt;
-            add_once(paths, {server, path.remote.address, local, port});
+            add_once(paths, {server, path.remote.address, local, port, tos});
         }
     }
     if (!paths.empty()) {
         return paths;
     }
 
-    auto settings =
-        resolve_policy(sources.policy, {NFSRDMA_ROLE_CLIENT, Prefix{server, server.bits()}});
     std::vector<Address> remotes{server};
     for (const std::string& text : settings[NFSRDMA_KEY_REMOTE_ADDRS].value.addresses) {
         remotes.push_back(Address::parse(text).value_or(server));
@@ -90,10 +91,10 @@ std::vector<ProbeTarget> paths_to(const Address& server, std::optional<uint16_t>
     for (const Address& remote : remotes) {
         const std::vector<Address> partners = partners_of(remote, remotes, locals);
         for (const Address& local : partners) {
-            add_once(paths, {server, remote, local, port});
+            add_once(paths, {server, remote, local, port, tos});
         }
         if (partners.empty()) {
-            add_once(paths, {server, remote, std::nullopt, port});
+            add_once(paths, {server, remote, std::nullopt, port, tos});
         }
     }
     return paths;

@@ -101,8 +101,7 @@ Clock::time_point Prober::within(Clock::duration limit) {
 }
 
 std::unique_ptr<Link> Prober::resolve(uint16_t port) {
-    const ProbeTarget& target = result_.target;
-    return std::make_unique<Link>(Endpoint{target.remote, port}, target.local, within(route_limit));
+    return std::make_unique<Link>(result_.target, port, within(route_limit));
 }
 
 std::string Prober::route() {

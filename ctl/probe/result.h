@@ -23,6 +23,7 @@ struct ProbeTarget {
     Address remote;               // the same, or one of its remote-addrs
     std::optional<Address> local; // routing chooses if absent
     std::optional<uint16_t> port; // either well-known port will do if absent
+    uint8_t tos = 0;              // switches may treat each traffic class differently
 
     // 192.0.2.1, or 198.51.100.1 from 198.51.100.2
     [[nodiscard]] std::string to_string() const {

@@ -2,41 +2,15 @@
 #include "diagnosis/log/lines.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.h"
+#include "base/unicode.h"
 
 namespace nfsrdma {
 namespace {
 
 // A longer line is passed on in pieces, cut at a space where there is one.
 constexpr size_t max_line = 8192;
-
-struct Substitute {
-    std::string_view typeset;
-    std::string_view plain;
-};
-
-// What word processors, chat and web pages make of ASCII.
-constexpr auto substitutes = std::to_array<Substitute>({
-    {"\ufeff", ""},
-    {"\u200b", ""},
-    {"\u00a0", " "},
-    {"\u202f", " "},
-    {"\u2018", "'"},
-    {"\u2019", "'"},
-    {"\u201c", "\""},
-    {"\u201d", "\""},
-    {"\u2010", "-"},
-    {"\u2011", "-"},
-    {"\u2013", "-"},
-    {"\u2212", "-"},
-    {"&gt;", ">"},
-    {"&lt;", "<"},
-    {"&#39;", "'"},
-    {"&nbsp;", " "},
-    {"\xa0", " "},
-});
 
 // The length of the "ESC [ ... m" that `text` starts with, or 0.
 size_t colour_code_length(std::string_view text) {
@@ -48,26 +22,13 @@ size_t colour_code_length(std::string_view text) {
 }
 
 // Takes one character, or whatever stands for one, from the front of `text`.
-std::string_view next_plain(std::string_view& text) {
-    const auto first = static_cast<unsigned char>(text.front());
-    std::string_view plain = text.substr(0, 1);
-    size_t length = 1;
-    if (first == '\t' || first == '\f') {
-        plain = " ";
-    } else if (first >= 0x80 || first == '&') {
-        for (const Substitute& substitute : substitutes) {
-            if (text.starts_with(substitute.typeset)) {
-                plain = substitute.plain;
-                length = substitute.typeset.size();
-                break;
-            }
-        }
-    } else if (const size_t code = first == 0x1b ? colour_code_length(text) : 0) {
-        plain = "";
-        length = code;
+std::string_view take_visible(std::string_view& text) {
+    if (const size_t code = text.front() == '\x1b' ? colour_code_length(text) : 0) {
+        text.remove_prefix(code);
+        return "";
     }
-    text.remove_prefix(length);
-    return plain;
+    const std::string_view plain = take_plain(text);
+    return plain == "\t" || plain == "\f" ? " " : plain;
 }
 
 } // namespace
@@ -113,29 +74,12 @@ void LineSplitter::take_bytes(std::string_view bytes) {
         } else if (held_.empty()) {
             held_ += byte;
         } else {
-            const auto first = static_cast<uint8_t>(held_.front());
-            const auto second = static_cast<uint8_t>(byte);
+            for (const char part : utf8_of(held_.front(), byte, encoding_ == Encoding::utf16_big)) {
+                take(part);
+            }
             held_.clear();
-            take_unit(encoding_ == Encoding::utf16_big ? first << 8 | second : second << 8 | first);
         }
     }
-}
-
-void LineSplitter::take_unit(uint16_t unit) {
-    const auto continuation = [unit](int shift) {
-        return static_cast<char>(0x80 | (unit >> shift & 0x3f));
-    };
-    if (unit < 0x80) {
-        take(static_cast<char>(unit));
-        return;
-    }
-    if (unit < 0x800) {
-        take(static_cast<char>(0xc0 | unit >> 6));
-    } else {
-        take(static_cast<char>(0xe0 | unit >> 12));
-        take(continuation(6));
-    }
-    take(continuation(0));
 }
 
 void LineSplitter::take(char byte) {
@@ -160,7 +104,7 @@ void LineSplitter::take(char byte) {
 void LineSplitter::emit() {
     clean_.clear();
     for (std::string_view rest = raw_; !rest.empty();) {
-        const std::string_view plain = next_plain(rest);
+        const std::string_view plain = take_visible(rest);
         const bool is_quoting = clean_.empty() && (plain == ">" || plain == "|" || plain == " ");
         if (!is_quoting && !(plain == " " && clean_.back() == ' ')) {
             clean_ += plain;

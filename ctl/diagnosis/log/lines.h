@@ -2,7 +2,6 @@
 // From bytes as they were saved or pasted to plain lines, in constant memory.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -31,7 +30,6 @@ private:
 
     void decide_encoding();
     void take_bytes(std::string_view bytes);
-    void take_unit(uint16_t unit);
     void take(char byte);
     void emit();
 

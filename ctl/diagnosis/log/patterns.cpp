@@ -78,7 +78,7 @@ Match own_line(std::string_view text) {
         scan::word(seen.peer.empty() ? rest : rest.substr(subject_end + 2), "-");
     if (verb == "connected" && !seen.peer.empty()) {
         seen.kind = Kind::connected;
-        if (has(rest, "physical")) {
+        if (has(rest, "memreg physical")) {
             flag_global_key(seen);
         }
         return seen;

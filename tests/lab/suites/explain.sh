@@ -22,7 +22,7 @@ statuses() {
 	assert_first info idle
 	diagnose 0 explain <<<'hello'
 	assert_report '.findings | length' 0
-	assert_match "$(explain </dev/null)" '^nothing recognised'
+	assert_match "$(explain /dev/null)" '^nothing recognised'
 
 	diagnose 0 explain <<<$'nfsrdma: 192.0.2.1:2050: idle: \e]0;title\a\xff'
 	assert_no_match "$(jq -r '.. | strings' <<<"$REPORT")" '[[:cntrl:]]'

@@ -12,6 +12,7 @@ scenario --full failures failures
 
 lab quick
 scenario bad-usage bad_usage
+scenario --full --reload traffic-class traffic_class
 
 lab quick --rails 2
 lab full --rails 2 --server stock
@@ -45,6 +46,14 @@ failures() {
 	assert_report '.probes[0].failed_step' connect
 
 	server drop_rdma in
+	diagnose 1 nfsrdmactl probe "$SERVER"
+	assert_first error rdma-blocked
+}
+
+traffic_class() {
+	server drop_input udp dport 4791 ip dscp 26
+	diagnose 0 nfsrdmactl probe "$SERVER"
+	nfsrdmactl tune tos=104
 	diagnose 1 nfsrdmactl probe "$SERVER"
 	assert_first error rdma-blocked
 }
