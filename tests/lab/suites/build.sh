@@ -7,6 +7,7 @@ scenario vendor-stack-is-found vendor_stack
 scenario missing-headers-are-named missing_headers
 
 lab full host
+scenario --timeout 900 missing-option-is-named missing_option
 for kernel in 6.1 6.12 7; do
 	scenario --timeout 1800 "no-warning-on-$kernel" builds_without_warning $kernel x86-64
 done
@@ -43,6 +44,16 @@ vendor_stack() {
 
 missing_headers() {
 	assert_match "$(assert_fails make modules KDIR="$SCRATCH" 2>&1)" 'has no kernel headers'
+}
+
+missing_option() {
+	local kernel output
+
+	kernel=$(host_library kernel_dir 6.12)
+	output=$(assert_fails host_library modules_make "$kernel/headers" "$SCRATCH/tree" kernel \
+		CONFIG_INFINIBAND_ADDR_TRANS= 2>&1)
+	assert_match "$output" '^nfsrdma: .* built without CONFIG_INFINIBAND_ADDR_TRANS$'
+	assert_no_match "$output" 'error:'
 }
 
 # builds_without_warning KERNEL MACHINE
