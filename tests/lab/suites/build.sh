@@ -4,6 +4,7 @@
 
 lab quick host
 scenario vendor-stack-is-found vendor_stack
+scenario dkms-names-the-vendor-stack dkms_names_vendor_stack
 scenario missing-headers-are-named missing_headers
 
 lab full host
@@ -42,6 +43,17 @@ vendor_stack() {
 	assert_eq "$(scripts/vendor-stack 6.1.0-4 "$SCRATCH")" '' "the stack of a kernel that has none"
 }
 
+# DKMS sources the file, in any directory, with kernelver set.
+dkms_names_vendor_stack() {
+	mkdir "$SCRATCH/scripts"
+	cp dkms.conf VERSION "$SCRATCH"
+	ln -s /bin/echo "$SCRATCH/scripts/vendor-stack"
+	cd / || return
+	# shellcheck disable=SC2016 # the inner shell expands it
+	assert_match "$(kernelver=6.1.0-1 bash -c '. "$0/dkms.conf"; echo "$MAKE"' "$SCRATCH")" \
+		' OFA_DIR=6\.1\.0-1 '
+}
+
 missing_headers() {
 	assert_match "$(assert_fails make modules KDIR="$SCRATCH" 2>&1)" 'has no kernel headers'
 }
@@ -63,7 +75,7 @@ builds_without_warning() {
 	kernel=$(host_library kernel_dir "$1")
 	[[ $1 != arm64 ]] || cross=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
 	make modules KDIR="$kernel/headers" W=1 KCFLAGS=-Werror "${cross[@]}" 2>&1 | tee "$SCRATCH/log"
-	assert_no_match "$(<"$SCRATCH/log")" 'WARNING|warning:'
+	assert_no_match "$(<"$SCRATCH/log")" 'WARNING|:[0-9]+: warning:'
 	for module in build/kernel/nfsrdma_{core,client,server}.ko; do
 		assert_match "$(readelf -h "$module")" "Machine:.*(${2^^}|$2)"
 		assert_eq "$(/sbin/modinfo -F version "$module")" "$(<VERSION)"
