@@ -10,9 +10,8 @@ demo:
 	@LAB_PROGRAMS=ctl scripts/lab run scripts/demo
 
 test:
-	@scripts/setup test
 	@tests/lab/run
 
 test-full:
-	@scripts/setup test test-full
+	@scripts/setup test-full
 	@tests/lab/run --full

@@ -66,13 +66,10 @@ payload_modules() {
 	depmod -b "$stage" "$release"
 }
 
-payload_programs() {
-	if [[ ${LAB_PROGRAMS-} != no ]]; then
-		step "building the programs" "$RUN/build.log" \
-			env -u MAKEFLAGS -u MAKELEVEL flock "$BUILD/programs.lock" \
-			make -C "$TOP" "${LAB_PROGRAMS:-programs}"
-	fi
-	[[ ! -d $BUILD/bin ]] || cp -rL "$BUILD/bin" "$1"
+programs_build() {
+	[[ ${LAB_PROGRAMS-} != no ]] || return 0
+	step "building the programs" "$BUILD/programs.log" env -u MAKEFLAGS -u MAKELEVEL \
+		flock "$BUILD/programs.lock" make -C "$TOP" "${LAB_PROGRAMS:-programs}"
 }
 
 payload_settings() {
@@ -96,7 +93,8 @@ payload_make() {
 	else
 		payload_modules "$stage" "${KERNEL[client]}"
 		payload_modules "$stage" "${KERNEL[server]}"
-		payload_programs "$stage"
+		programs_build
+		[[ ! -d $BUILD/bin ]] || cp -rL "$BUILD/bin" "$stage"
 	fi
 	payload_settings >"$stage/settings"
 	[[ $MODE == shell ]] || cat "${OPERANDS[0]}" >"$stage/script/${OPERANDS[0]##*/}"
