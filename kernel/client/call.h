@@ -23,6 +23,7 @@ struct nfsrdma_call {
 	u32 xid;
 	u32 tries; /* times that this RPC has been sent */
 	u32 sent_seq; /* in the send queue */
+	bool connects_softly;
 	unsigned long abandoned_at;
 
 	/* Under the client's lock. */
@@ -72,6 +73,12 @@ void nfsrdma_call_fence(struct nfsrdma_client *client, struct rpc_rqst *rqst);
 
 /* Reconnect if abandoned calls have kept their credits for too long. */
 void nfsrdma_calls_check(struct nfsrdma_channel *channel);
+
+/* ending.c: for a channel that is closed. */
+void nfsrdma_ending_judge(struct nfsrdma_client *client,
+			  struct nfsrdma_channel *channel);
+void nfsrdma_ending_fail_calls(struct nfsrdma_client *client,
+			       struct nfsrdma_channel *channel);
 
 /* reply.c */
 void nfsrdma_reply_receive(struct nfsrdma_link *link,

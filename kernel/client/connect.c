@@ -180,55 +180,6 @@ static void open_channel(struct nfsrdma_client *client, int slot)
 		     outrun ? NFSRDMA_CAUSE_RDMA_BLOCKED : NFSRDMA_CAUSE_ADMIN);
 }
 
-/* A channel that answered nothing, or had to carry a call again, is a strike. */
-static void judge_ending(struct nfsrdma_client *client,
-			 struct nfsrdma_channel *channel)
-{
-	struct nfsrdma_error *error = &channel->link.error;
-	const struct nfsrdma_call *call, *suspect = NULL;
-	bool barren = !channel->has_replied &&
-		      (channel->has_sent ||
-		       time_before(jiffies, channel->started + HZ));
-
-	list_for_each_entry(call, &channel->calls, node)
-		if (!suspect || call->tries > suspect->tries)
-			suspect = call;
-	if (suspect) {
-		error->has_xid = true;
-		error->xid = suspect->xid;
-	}
-
-	if (barren && suspect && error->cause == NFSRDMA_CAUSE_PEER_CLOSED &&
-	    (client->strikes || !client->ever_replied)) {
-		error->cause = NFSRDMA_CAUSE_DIES_ON_FIRST_RPC;
-		strscpy(error->detail,
-			"the server accepted the connection and closed it on the first call; see its log",
-			sizeof(error->detail));
-	}
-	client->ever_replied |= channel->has_replied;
-	if (error->cause != NFSRDMA_CAUSE_ADMIN &&
-	    (barren || (suspect && suspect->tries > 1)))
-		client->strikes++;
-	else
-		client->strikes = 0;
-}
-
-/* A server that ignores our receive size kills each connection with such a reply. */
-static void fail_oversize_calls(struct nfsrdma_client *client,
-				struct nfsrdma_channel *channel)
-{
-	const struct nfsrdma_call *call;
-
-	if (channel->link.error.cause != NFSRDMA_CAUSE_MESSAGE_TOO_LONG)
-		return;
-	list_for_each_entry(call, &channel->calls, node) {
-		if (call->reply_form != NFSRDMA_REPLY_UNBOUNDED)
-			continue;
-		nfsrdma_count(&client->conn, OVERSIZE_CALLS, 1);
-		nfsrdma_xprt_fail(&client->xprt, call->xid, -EIO);
-	}
-}
-
 static void close_channel(struct nfsrdma_client *client)
 {
 	struct nfsrdma_channel *channel = client->channel;
@@ -237,7 +188,7 @@ static void close_channel(struct nfsrdma_client *client)
 
 	nfsrdma_link_close(link);
 	nfsrdma_path_leave(client->group, channel);
-	judge_ending(client, channel);
+	nfsrdma_ending_judge(client, channel);
 	nfsrdma_conn_ended(&client->conn, &link->facts, &link->error);
 	client->next_attempt = jiffies;
 	if (client->strikes)
@@ -247,7 +198,7 @@ static void close_channel(struct nfsrdma_client *client)
 	 * Only now, with no memory open to the server, may tasks wake and encode
 	 * their calls again. Until here senders were told to wait.
 	 */
-	fail_oversize_calls(client, channel);
+	nfsrdma_ending_fail_calls(client, channel);
 	spin_lock(&xprt->transport_lock);
 	xprt->connect_cookie++;
 	xprt_clear_connected(xprt);

@@ -90,7 +90,7 @@ static void client_buf_free(struct rpc_task *task)
 	struct rpc_rqst *rqst = task->tk_rqstp;
 
 	nfsrdma_call_fence(nfsrdma_client_of(rqst->rq_xprt), rqst);
-	rpc_free(task);
+	nfsrdma_xprt_buf_free(task);
 }
 
 static void client_destroy(struct rpc_xprt *xprt)
@@ -113,7 +113,7 @@ static const struct rpc_xprt_ops client_ops = {
 	.rpcbind = rpcb_getport_async,
 	.set_port = nfsrdma_xprt_set_port,
 	.connect = client_connect,
-	.buf_alloc = rpc_malloc,
+	.buf_alloc = nfsrdma_xprt_buf_alloc,
 	.buf_free = client_buf_free,
 	.send_request = nfsrdma_send_request,
 	.wait_for_reply_request = client_wait_for_reply,

@@ -277,6 +277,7 @@ static int send_call(struct nfsrdma_channel *channel, struct rpc_rqst *rqst)
 		plan.call->xid = xid;
 		plan.call->rqst = rqst;
 		plan.call->tries = rqst->rq_ntrans;
+		plan.call->connects_softly = RPC_IS_SOFTCONN(rqst->rq_task);
 		err = plan_reply(&plan) ?: plan_call(&plan) ?: post(&plan);
 		if (likely(!err))
 			return 0;

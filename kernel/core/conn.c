@@ -135,6 +135,7 @@ void nfsrdma_conn_opened(struct nfsrdma_conn *conn,
 	nfsrdma_conn_set_phase(conn, NFSRDMA_STATE_CONNECTED);
 
 	event_init(&event, NFSRDMA_EVENT_CONNECTED, conn, facts);
+	event.is_quiet = conn->is_repeating;
 	nfsrdma_event_publish(conn->net, &event);
 	nfsrdma_event_log(
 		conn->net, &event, "connected",
@@ -161,15 +162,17 @@ void nfsrdma_conn_ended(struct nfsrdma_conn *conn,
 {
 	struct nfsrdma_event event;
 
+	event_init(&event, NFSRDMA_EVENT_CLOSED, conn, facts);
+	event.error = *error;
+
 	spin_lock(&conn->lock);
+	event.is_quiet = conn->is_repeating &&
+			 conn->last_ending.cause == error->cause;
 	conn->last_error = *error;
 	conn->last_ending = *error;
 	conn->endings[error->cause]++;
 	spin_unlock(&conn->lock);
 	nfsrdma_conn_set_phase(conn, NFSRDMA_STATE_CLOSED);
-
-	event_init(&event, NFSRDMA_EVENT_CLOSED, conn, facts);
-	event.error = *error;
 	nfsrdma_event_publish(conn->net, &event);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_conn_ended);

@@ -65,6 +65,8 @@ struct nfsrdma_conn {
 	u32 id;
 	union nfsrdma_endpoint target; /* under the namespace's lock */
 
+	bool is_repeating; /* the owner's: more of the same need not be logged */
+
 	atomic_long_t memory;
 	atomic64_t counters[NFSRDMA_COUNTER_COUNT];
 	atomic64_t latency[NFSRDMA_LATENCY_BUCKETS];

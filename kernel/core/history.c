@@ -45,6 +45,8 @@ void nfsrdma_event_log(struct net *net, const struct nfsrdma_event *event,
 	struct va_format text;
 	va_list args;
 
+	if (event->is_quiet)
+		return;
 	va_start(args, format);
 	text.fmt = format;
 	text.va = &args;

@@ -15,6 +15,7 @@ struct nfsrdma_event {
 	u64 time;
 	u32 conn_id;
 	u32 count;
+	bool is_quiet;
 	enum nfsrdma_role role;
 	union nfsrdma_endpoint local;
 	union nfsrdma_endpoint peer;

@@ -8,6 +8,7 @@
 #include "core/core.h"
 #include "core/netlink.h"
 #include "core/policy.h"
+#include "core/xprt.h"
 
 #define CREATE_TRACE_POINTS
 #include "core/trace.h"
@@ -72,9 +73,12 @@ static int __init nfsrdma_core_init(void)
 	nfsrdma_wq = alloc_workqueue("nfsrdma", WQ_UNBOUND, 0);
 	if (!nfsrdma_wq)
 		return -ENOMEM;
-	err = register_pernet_subsys(&net_ops);
+	err = nfsrdma_xprt_init();
 	if (err)
 		goto destroy_wq;
+	err = register_pernet_subsys(&net_ops);
+	if (err)
+		goto free_reserve;
 	err = genl_register_family(&nfsrdma_family);
 	if (err)
 		goto unregister_net;
@@ -82,6 +86,8 @@ static int __init nfsrdma_core_init(void)
 
 unregister_net:
 	unregister_pernet_subsys(&net_ops);
+free_reserve:
+	nfsrdma_xprt_exit();
 destroy_wq:
 	destroy_workqueue(nfsrdma_wq);
 	return err;
@@ -91,6 +97,7 @@ static void __exit nfsrdma_core_exit(void)
 {
 	genl_unregister_family(&nfsrdma_family);
 	unregister_pernet_subsys(&net_ops);
+	nfsrdma_xprt_exit();
 	destroy_workqueue(nfsrdma_wq);
 }
 

@@ -2,13 +2,20 @@
 /* The parts of an rpc_xprt that do not depend on which end it is. */
 
 #include <linux/inet.h>
+#include <linux/mempool.h>
 #include <linux/sunrpc/addr.h>
 #include <linux/sunrpc/clnt.h>
 
 #include "core/address.h"
 #include "core/xprt.h"
 
+/* Writeback must be able to encode a WRITE when no memory is free. */
+#define RESERVE_BUFFERS 8
+#define RESERVE_SIZE 2048
+
 #define PORT_TEXT_SIZE sizeof("65535")
+
+static mempool_t reserve;
 
 /* NFS and nfsd bring their own; this serves whoever does not. */
 static const struct rpc_timeout default_timeout = {
@@ -92,6 +99,51 @@ void nfsrdma_xprt_free(struct rpc_xprt *xprt)
 	xprt_free(xprt);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_xprt_free);
+
+int nfsrdma_xprt_init(void)
+{
+	return mempool_init_kmalloc_pool(&reserve, RESERVE_BUFFERS,
+					 RESERVE_SIZE);
+}
+
+void nfsrdma_xprt_exit(void)
+{
+	mempool_exit(&reserve);
+}
+
+/* The adapter may write the reply's half, so it shares no cache line with the call. */
+static size_t reply_offset(const struct rpc_rqst *rqst)
+{
+	return ALIGN(rqst->rq_callsize, SMP_CACHE_BYTES);
+}
+
+int nfsrdma_xprt_buf_alloc(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+	size_t size = reply_offset(rqst) + rqst->rq_rcvsize;
+	gfp_t gfp = rpc_task_gfp_mask();
+
+	/* An asynchronous task may not wait for the reserve; sunrpc delays it. */
+	rqst->rq_buffer = kmalloc(max_t(size_t, size, RESERVE_SIZE), gfp);
+	if (!rqst->rq_buffer && size <= RESERVE_SIZE && RPC_IS_ASYNC(task))
+		rqst->rq_buffer = mempool_alloc(&reserve, GFP_NOWAIT);
+	if (!rqst->rq_buffer)
+		return -ENOMEM;
+	rqst->rq_rbuffer = rqst->rq_buffer + reply_offset(rqst);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(nfsrdma_xprt_buf_alloc);
+
+void nfsrdma_xprt_buf_free(struct rpc_task *task)
+{
+	struct rpc_rqst *rqst = task->tk_rqstp;
+
+	if (reply_offset(rqst) + rqst->rq_rcvsize <= RESERVE_SIZE)
+		mempool_free(rqst->rq_buffer, &reserve);
+	else
+		kfree(rqst->rq_buffer);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_xprt_buf_free);
 
 void nfsrdma_xprt_complete(struct rpc_rqst *rqst, int result)
 {

@@ -12,6 +12,11 @@ struct rpc_xprt *nfsrdma_xprt_alloc(const struct xprt_create *args, size_t size,
 void nfsrdma_xprt_free(struct rpc_xprt *xprt);
 void nfsrdma_xprt_set_port(struct rpc_xprt *xprt, unsigned short port);
 
+int nfsrdma_xprt_init(void);
+void nfsrdma_xprt_exit(void);
+int nfsrdma_xprt_buf_alloc(struct rpc_task *task);
+void nfsrdma_xprt_buf_free(struct rpc_task *task);
+
 /* Wake @rqst's task with a reply of @result bytes, or end it with that error. */
 void nfsrdma_xprt_complete(struct rpc_rqst *rqst, int result);
 /* The same by XID, for an error; the task may be sending or waiting. */
