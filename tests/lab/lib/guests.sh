@@ -50,16 +50,17 @@ reset_server() {
 # drop_rdma in|out|both [RAIL]
 # Drops this guest's RDMA packets, and no others, until heal_network.
 drop_rdma() {
-	local device=eth${2:-0} rules=('udp dport 4791') rule
+	local device=eth${2:-0} rules=('udp dport 4791') rule lose='udp dport set 9'
 
-	[[ $LAB_PROVIDER != siw ]] || rules=('tcp '{s,d}'port { 2050, 20049 }')
+	# rxe fails a queue pair at once if its own host refuses a packet, so misdirect it.
+	[[ $LAB_PROVIDER != siw ]] || rules=('tcp '{s,d}'port { 2050, 20049 }') lose=drop
 	{
 		echo 'add table inet lab'
 		echo 'add chain inet lab in { type filter hook input priority 0; }'
 		echo 'add chain inet lab out { type filter hook postrouting priority 0; }'
 		for rule in "${rules[@]}"; do
 			[[ $1 == out ]] || echo "add rule inet lab in iifname $device $rule drop"
-			[[ $1 == in ]] || echo "add rule inet lab out oifname $device $rule drop"
+			[[ $1 == in ]] || echo "add rule inet lab out oifname $device $rule $lose"
 		done
 	} | nft -f -
 }

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Faults that last a moment and are then undone. The caller keeps I/O going.
+
+client_counter() {
+	nfsrdmactl status --json | jq "[.connections[] | select(.role == \"client\") | .counters.$1] | add"
+}
+
+has_connected_more_than() {
+	(($(xprt_stat connect_count) > $1))
+}
+
+# history_names CAUSE-REGEX
+history_names() {
+	nfsrdmactl history --json | jq -e --arg cause "^($1)$" \
+		'[.. | .cause? // empty | select(test($cause))] | length > 0' >/dev/null
+}
+
+fault_nfsd_restart() {
+	on_server 'lab-nfsd restart'
+}
+
+# fault_partition in|out|both [SECONDS]
+fault_partition() {
+	drop_rdma "$1"
+	sleep "${2:-3}"
+	nft flush ruleset
+}
+
+fault_device() {
+	lab-rdma delete
+	lab-rdma add
+}
+
+fault_server_device() {
+	on_server 'lab-rdma delete && lab-rdma add'
+}
+
+fault_address() {
+	ip address delete "$CLIENT/24" dev eth0
+	sleep 1
+	ip address add "$CLIENT/24" dev eth0
+}
+
+fault_server_address() {
+	on_server "ip address delete $SERVER/24 dev eth0 && sleep 1 && ip address add $SERVER/24 dev eth0"
+}
+
+# Closes each of this guest's RDMA transports with no drain, as sunrpc does on an error.
+fault_disconnect() {
+	local state
+
+	for state in /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma; do
+		echo "$SERVER" >"$state/dstaddr"
+	done
+}

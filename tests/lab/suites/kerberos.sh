@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Verified I/O under each Kerberos flavour, against an MIT KDC in the server.
+
+lab quick
+lab full --client stock
+lab full --server stock
+lab full --kernel 6.1
+lab full --kernel debug
+lab full --kernel debug --provider siw
+scenario --timeout 600 --reload v4.2 flavours 4.2
+scenario --timeout 600 --reload --full v3 flavours 3
+
+write_krb5_conf() {
+	cat >/etc/krb5.conf <<-EOF
+		[libdefaults]
+		default_realm = LAB.TEST
+		dns_lookup_kdc = false
+		rdns = false
+		dns_canonicalize_hostname = false
+		permitted_enctypes = aes128-cts-hmac-sha1-96 aes256-cts-hmac-sha1-96
+		[realms]
+		LAB.TEST = {
+		kdc = $SERVER
+		database_name = /run/kdc/principal
+		key_stash_file = /run/kdc/stash
+		}
+	EOF
+	modprobe rpcsec_gss_krb5
+	mkdir -p /run/rpc_pipefs
+	mountpoint -q /run/rpc_pipefs || mount -t rpc_pipefs sunrpc /run/rpc_pipefs
+}
+
+start_kdc() {
+	write_krb5_conf
+	export KRB5_KDC_PROFILE=/dev/null
+	rm -rf /run/kdc /etc/krb5.keytab
+	mkdir /run/kdc
+	kdb5_util create -s -P "$RANDOM$RANDOM"
+	kadmin.local <<-EOF
+		addprinc -randkey nfs/server.lab.test
+		addprinc -randkey nfs/client.lab.test
+		ktadd nfs/server.lab.test
+		ktadd -k $SCRATCH/client.keytab nfs/client.lab.test
+	EOF
+	krb5kdc
+	rpc.svcgssd -p nfs/server.lab.test
+	mkdir -m 1777 /export-tmpfs/secure
+	exportfs -o rw,no_subtree_check,fsid=2,sec=krb5:krb5i:krb5p '*:/export-tmpfs'
+}
+
+stop_kdc() {
+	pkill -x krb5kdc
+	pkill -x rpc.svcgssd
+	exportfs -r
+}
+
+stop_gssd() {
+	unmount_all
+	pkill -x rpc.gssd
+	umount -l /run/rpc_pipefs
+}
+
+flavours() {
+	local flavour
+
+	server start_kdc
+	defer server stop_kdc
+	write_krb5_conf
+	setsid rpc.gssd -p /run/rpc_pipefs -k "$SCRATCH/client.keytab"
+	defer stop_gssd
+
+	for flavour in krb5 krb5i krb5p; do
+		nfs_mount "$1" "sec=$flavour" server.lab.test:/export-tmpfs/secure
+		assert_match "$(</proc/mounts)" " /mnt .*sec=$flavour,"
+		fio_verify --name=large --direct=1 --size=1m --bs=1m --name=odd --rw=write \
+			--offset=4093 --size=256k --bsrange=61-40007 --bs_unaligned --direct=1
+		# Nothing may leave a message that a checksum or a cipher covers.
+		if [[ $flavour == krb5 ]]; then
+			assert_ge "$(xprt_stat write_chunks)" 1 "the number of Write chunks"
+		else
+			assert_eq "$(xprt_stat write_chunks)" 0 "the number of Write chunks"
+			assert_ge "$(xprt_stat nomsg_calls)" 1 "the number of long calls"
+		fi
+		rm /mnt/*
+		nfs_umount
+	done
+}

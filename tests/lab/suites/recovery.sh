@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Verified I/O on a hard mount outlives each fault, with no error and no lost byte.
+
+lab quick
+lab full --kernel 6.1
+lab full --kernel debug
+lab full --kernel debug --provider siw
+lab full --client stock --server stock
+scenario --reload nfsd-restart survives 3 fault_nfsd_restart
+scenario device-busy survives 4.2 fault_device
+scenario server-device-busy survives 3 fault_server_device
+scenario --full --reload nfsd-restart-v4 survives 4.2 fault_nfsd_restart
+scenario --full device-idle device_idle
+scenario --full --reload device-connecting device_connecting
+scenario --full partition-in survives 3 fault_partition in
+scenario --full partition-out survives 4.2 fault_partition out
+scenario --full address survives 3 fault_address
+scenario --full server-address survives 4.2 fault_server_address
+scenario --full --timeout 600 --reload server-reset server_reset
+
+lab quick
+lab full --kernel debug
+scenario partition partition 3
+scenario disconnects disconnects 10
+scenario --full long-partition partition 25
+scenario --full --timeout 400 loss loss
+scenario --full --timeout 1800 many-disconnects disconnects 500
+scenario --full --reload silent-server silent_server
+scenario --full --reload silent-client silent_client
+scenario --full --reload slow-server slow_server
+scenario --full unmount-while-cut unmount_while_cut
+
+# survives VERSION FAULT...
+survives() {
+	nfs_mount "$1"
+	start_io
+	await_io
+	"${@:2}"
+	finish_io
+}
+
+device_idle() {
+	nfs_mount 3
+	write_and_verify 1
+	both fault_device
+	write_and_verify 1
+	assert_ge "$(xprt_stat connect_count)" 2 "the number of connections made"
+}
+
+device_connecting() {
+	nfs_mount 3
+	start_io
+	await_io
+	drop_rdma both
+	on_server 'lab-nfsd restart'
+	sleep 3
+	both fault_device
+	heal_network
+	finish_io
+}
+
+# What was acknowledged before the reset is on the disk after it.
+server_reset() {
+	nfs_mount 3
+	make_data /tmp/before 4
+	dd if=/tmp/before of=/mnt/before bs=1M conv=fsync status=none
+	start_io
+	await_io
+	reset_server
+	finish_io
+	assert_eq "$(on_server 'md5sum </export/before')" "$(md5sum </tmp/before)"
+}
+
+# Prints how long the first RPC took once the path was back.
+partition() {
+	local healed
+
+	nfs_mount 3 noac
+	start_io
+	await_io
+	drop_rdma both
+	wait_for 30 history_names 'retry-exceeded|peer-silent'
+	sleep "$1"
+	nft flush ruleset
+	healed=$(now_ms)
+	stat /mnt >/dev/null
+	echo "resumed $(($(now_ms) - healed)) ms after the path returned"
+	finish_io
+	assert_le "$(kernel_log | grep -c 'nfsrdma: ')" 6 "the number of log lines"
+}
+
+loss() {
+	nfs_mount 4.2
+	both tc qdisc add dev eth0 root netem delay 1ms loss 2% reorder 2%
+	fio_verify --direct=1 --ioengine=libaio --iodepth=8 --size=2m --bssplit=4k/50:64k/50
+	assert_eq "$(xprt_stat connect_count)" 1 "the number of connections made"
+}
+
+# disconnects COUNT
+disconnects() {
+	local seed=${LAB_SEED:-$RANDOM} made i
+
+	echo "LAB_SEED=$seed"
+	RANDOM=$seed
+	nfs_mount 4.2
+	start_io
+	for ((i = 0; i < $1; i++)); do
+		made=$(xprt_stat connect_count)
+		sleep "0.$((RANDOM % 20 / 10))$((RANDOM % 10))"
+		fault_disconnect
+		wait_for 60 has_connected_more_than "$made"
+	done
+	finish_io
+}
+
+# Every credit is held by a write that the frozen export will not finish.
+hold_all_credits() {
+	local i
+
+	nfsrdmactl tune credits=2
+	nfs_mount 3
+	touch /mnt/held{1..3}
+	on_server 'fsfreeze --freeze /export'
+	defer on_server 'fsfreeze --unfreeze /export 2>/dev/null || true'
+	HELD=()
+	for i in 1 2 3; do
+		dd if=/dev/zero of=/mnt/held$i bs=4k count=1 oflag=direct conv=notrunc,nocreat status=none &
+		HELD+=($!)
+	done
+	wait_for 30 json_holds '.connections[0].in_flight == 2' nfsrdmactl status --json
+}
+
+release_credits() {
+	local pid
+
+	on_server 'fsfreeze --unfreeze /export'
+	for pid in "${HELD[@]}"; do
+		wait "$pid"
+	done
+}
+
+silent_server() {
+	hold_all_credits
+	drop_rdma both
+	wait_for 30 history_names peer-silent
+	heal_network
+	release_credits
+}
+
+slow_server() {
+	hold_all_credits
+	wait_for 60 json_holds '.connections[0].counters.keepalives > 40' nfsrdmactl status --json
+	release_credits
+	assert_eq "$(xprt_stat connect_count)" 1 "the number of connections made"
+}
+
+silent_client() {
+	server nfsrdmactl tune --server keepalive=1s
+	nfs_mount 3
+	drop_rdma both
+	server wait_for 30 history_names peer-silent
+	assert_json '.connections == []' server nfsrdmactl status --json
+}
+
+unmount_while_cut() {
+	nfs_mount 3 noac
+	drop_rdma both
+	assert_fails timeout -s KILL 4 stat /mnt/absent
+	umount -cf /mnt
+	wait_for 30 json_holds '.connections == []' nfsrdmactl status --json
+	wait_for 30 rmmod nfsrdma_client
+	modprobe nfsrdma_client
+}
