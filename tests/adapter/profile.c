@@ -14,8 +14,7 @@ static const struct adapter_profile profiles[] = {
 	{ "no-frwr", .no_frwr = true, .ird = 4 },
 	{ "tiny-queue", .queue_depth = 32 },
 	{ "few-sge", .sge = 2, .read_sge = 2 },
-	/* Stock takes a long Read SGE list as a promise of as long a page list. */
-	{ "short-mr", .mr_pages = 16, .read_sge = 16 },
+	{ "short-mr", .mr_pages = 16 },
 	{ "one-read", .ird = 1, .ord = 1, .read_sge = 1 },
 	/* Some drivers never fill in max_sge_rd. */
 	{ "zero-read-sge", .hides_read_sge = true },

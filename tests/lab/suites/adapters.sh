@@ -13,15 +13,22 @@ lab full --adapter zero-read-sge
 for profile in tiny-queue few-sge short-mr one-read; do
 	lab full --adapter $profile --kernel debug --provider siw
 done
-# Wherever stock can run at its end.
-for profile in short-mr one-read; do
+# Stock's client cannot mount on the other three.
+for profile in tiny-queue one-read; do
 	lab full --adapter $profile --client stock
 done
-for profile in no-frwr tiny-queue few-sge short-mr one-read; do
+for profile in no-frwr few-sge short-mr; do
 	lab full --adapter $profile --server stock
 done
 scenario --timeout 400 --full v3 verified_io 3
 scenario --timeout 400 v4.2 verified_io 4.2
+
+# On these, stock's server runs only if it is spared its defaults.
+lab full --adapter tiny-queue --server stock
+scenario --timeout 400 small-io verified_io 4.2 rsize=32768,wsize=32768
+
+lab full --adapter one-read --server stock
+scenario --timeout 400 --reload few-requests few_requests
 
 lab full --adapter tiny-queue
 scenario --timeout 1800 --reload four-credits four_credits 128
@@ -31,11 +38,17 @@ lab full --adapter tiny-queue --kernel 6.1
 scenario --reload misuse misuse
 scenario --full --reload later-device later_device
 
+# verified_io VERSION [OPTIONS]
 verified_io() {
 	both adapter_reset
-	nfs_mount "$1" retry=0
+	nfs_mount "$1" "retry=0${2:+,$2}"
 	mixed_verified_io
 	both assert_adapter_content
+}
+
+few_requests() {
+	server sysctl -q sunrpc.svc_rdma.max_requests=8
+	verified_io 4.2
 }
 
 # four_credits MIB-PER-WRITER

@@ -12,6 +12,7 @@ scenario --timeout 400 calls beside_neighbour calls
 scenario --timeout 400 replies beside_neighbour replies
 scenario --timeout 400 connections beside_neighbour connections
 scenario --timeout 400 malformed beside_neighbour malformed
+scenario --full receives-before-grant receives_before_grant
 scenario deferred-read slow_mountd deferred-read
 scenario --full dropped-write slow_mountd dropped-write
 scenario --full --timeout 900 abuse beside_neighbour abuse
@@ -44,6 +45,16 @@ small_server() {
 	server adapter_reset
 	peer_client calls replies vanishing-clients
 	server assert_adapter_content
+}
+
+# Retries would hide a missing receive, but the adapter counts them.
+receives_before_grant() {
+	local counter=/sys/class/infiniband/rdma0/ports/1/hw_counters before
+
+	echo 0 >$counter/lifespan
+	before=$(<$counter/rcvd_rnr_err)
+	peer_client full-grant
+	assert_eq "$(<$counter/rcvd_rnr_err)" "$before" "the count of Sends that found no receive"
 }
 
 server_logged() {

@@ -189,7 +189,7 @@ private_data() {
 		peer_tell private-data "${case%:*}"
 		peer_tell disconnect
 		peer_tell forget
-		for size in 500 3000 7000 15000 $SIZE; do
+		for size in 501 3002 7003 15001 $SIZE; do
 			dd if=/tmp/source of=/mnt/sizes bs="$size" count=1 oflag=direct status=none
 			dd if=/mnt/sizes bs="$size" count=1 iflag=direct status=none | cmp -n "$size" - /tmp/source
 		done

@@ -28,6 +28,22 @@ std::optional<size_t> find_item(const Bytes& call, const Bytes& reply) {
     return results.offset() + (procedure == nfs::read3 ? 8 : 0);
 }
 
+// Padding is where stale kernel memory would leave most easily.
+void expect_clean_write(const Bytes& call) {
+    if (call.substr(12, 12) != words({nfs::program, 3, nfs::write3})) {
+        return;
+    }
+    Reader reader(call, 24);
+    for (int authenticator = 0; authenticator < 2; authenticator++) {
+        reader.word();
+        reader.opaque();
+    }
+    reader.opaque();
+    reader.skip(16);
+    const Bytes rest = reader.rest();
+    expect(rest == opaque(reader.opaque()), "a WRITE's data is followed by more than zero padding");
+}
+
 } // namespace
 
 std::optional<Bytes> pull_call(Link& link, const Message& call) {
@@ -62,6 +78,7 @@ std::optional<Bytes> pull_call(Link& link, const Message& call) {
         rpc.insert(position, pad(data));
     }
     expect(word_at(rpc, 0) == call.xid, "the header's XID is not the RPC call's");
+    expect_clean_write(rpc);
     return rpc;
 }
 
