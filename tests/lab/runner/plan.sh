@@ -39,8 +39,14 @@ lab_wanted() {
 		[[ $* == "$ONLY_LABS" ]]
 		return
 	}
-	read -ra words <<<"$ONLY_LABS"
-	[[ $(lab_describe "$@") == "$(lab_describe "$@" "${words[@]}")" ]]
+	read -ra words <<<"${ONLY_LABS//=/ }"
+	options_parse "$@"
+	set -- "${words[@]}"
+	while (($#)); do
+		[[ $# -ge 2 && -v OPTION[${1#--}] ]] || usage_error "--only takes options with values, not $1"
+		[[ ${OPTION[${1#--}]} == "$2" ]] || return
+		shift 2
+	done
 }
 
 # lab quick|full [host | OPTION...]

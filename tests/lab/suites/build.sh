@@ -82,8 +82,8 @@ builds_without_warning() {
 	done
 }
 
-# The stand-in stack is the kernel's own, with a marked header and one symbol
-# version changed.
+# The stand-in stack is the kernel's own, built elsewhere, with a marked header
+# and one symbol version changed.
 builds_against_vendor_stack() {
 	local kernel vendor=$SCRATCH/vendor
 
@@ -92,7 +92,8 @@ builds_against_vendor_stack() {
 	printf '%s\n' '#pragma message "the vendor header"' '#include_next <rdma/ib_verbs.h>' \
 		>"$vendor/include/rdma/ib_verbs.h"
 	grep -P '\tdrivers/infiniband/core/' "$kernel/headers/Module.symvers" |
-		sed -E 's/^0x[0-9a-f]+(\trdma_resolve_addr\t)/0x12345678\1/' >"$vendor/Module.symvers"
+		sed -E -e 's|\tdrivers/|\t/build/vendor/drivers/|' \
+			-e 's/^0x[0-9a-f]+(\trdma_resolve_addr\t)/0x12345678\1/' >"$vendor/Module.symvers"
 	make modules KDIR="$kernel/headers" OFA_DIR="$vendor" 2>&1 | tee "$SCRATCH/log"
 	assert_match "$(<"$SCRATCH/log")" 'the vendor header'
 	assert_match "$(/sbin/modprobe --dump-modversions build/kernel/nfsrdma_client.ko)" \
