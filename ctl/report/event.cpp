@@ -56,6 +56,7 @@ std::string describe_ending(const Ending& ending) {
 std::string describe_event(const Event& event) {
     std::string text = event_type_name(event.type);
     if (event.peer) {
+        text += event.type == NFSRDMA_EVENT_CLOSED ? " connection" : "";
         text += fmt::format(" {} {}", event.role == NFSRDMA_ROLE_SERVER ? "from" : "to",
                             event.peer->to_string());
     }

@@ -118,7 +118,7 @@ TEST_CASE("an event is one printable line with its evidence", "[report]") {
                         .xid = 255},
     };
     CHECK(describe_event(event) ==
-          "closed from [::1]:700, id 4: remote-access: a\\x0ab "
+          "closed connection from [::1]:700, id 4: remote-access: a\\x0ab "
           "[RDMA Read, remote access error, vendor code 0x88, XID 0x000000ff]");
 }
 
