@@ -82,6 +82,8 @@ run_deferred() {
 	local commands=() i status=0
 
 	[[ ! -e $SCRATCH/.deferred ]] || mapfile -t commands <"$SCRATCH/.deferred"
+	# The host shares $SCRATCH, and must not run what a guest deferred.
+	rm -f "$SCRATCH/.deferred"
 	for ((i = ${#commands[@]} - 1; i >= 0; i--)); do
 		(eval "${commands[i]}") || {
 			echo "the deferred command failed: ${commands[i]}" >&2
