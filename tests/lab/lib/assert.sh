@@ -74,16 +74,17 @@ now_ms() {
 
 # defer COMMAND...
 # Runs COMMAND when the scenario ends, however it ends; the last deferred first.
+# The host shares $SCRATCH with the guests, and must never run their commands.
 defer() {
-	echo "${*@Q}" >>"$SCRATCH/.deferred"
+	[[ ${LAB_ROLE-} != server ]] || fail "defer in the client: defer server COMMAND"
+	echo "${*@Q}" >>"$SCRATCH/.deferred.${LAB_ROLE:-host}"
 }
 
 run_deferred() {
 	local commands=() i status=0
 
-	[[ ! -e $SCRATCH/.deferred ]] || mapfile -t commands <"$SCRATCH/.deferred"
-	# The host shares $SCRATCH, and must not run what a guest deferred.
-	rm -f "$SCRATCH/.deferred"
+	[[ ! -e $SCRATCH/.deferred.${LAB_ROLE:-host} ]] || mapfile -t commands <"$SCRATCH/.deferred.${LAB_ROLE:-host}"
+	rm -f "$SCRATCH/.deferred.${LAB_ROLE:-host}"
 	for ((i = ${#commands[@]} - 1; i >= 0; i--)); do
 		(eval "${commands[i]}") || {
 			echo "the deferred command failed: ${commands[i]}" >&2

@@ -26,7 +26,7 @@ unmount_all() {
 	local dir type dirs=() deadline=$((SECONDS + 60))
 
 	while read -r _ dir type _; do
-		[[ $type != nfs && $type != nfs4 ]] || dirs=("$dir" "${dirs[@]}")
+		[[ $type != nfs && $type != nfs4 ]] || dirs=("${dir@E}" "${dirs[@]}")
 	done </proc/mounts
 	for dir in "${dirs[@]}"; do
 		# A killed process keeps a mount busy until its I/O has ended.

@@ -4,6 +4,7 @@
 
 lab quick host
 scenario bad-options bad_options
+scenario host-ignores-what-guests-defer guests_defer
 
 lab full host
 scenario --timeout 900 script-status script_status
@@ -23,6 +24,13 @@ bad_options() {
 	done
 	assert_status 2 scripts/lab run "$SCRATCH/absent"
 	assert_status 2 tests/lab/run no-such-suite
+}
+
+guests_defer() {
+	LAB_ROLE=client defer touch "$SCRATCH/guest"
+	defer touch "$SCRATCH/host"
+	run_deferred
+	assert_eq "$(ls "$SCRATCH")" host
 }
 
 # lab_run SCRIPT-TEXT [OPTION...]
