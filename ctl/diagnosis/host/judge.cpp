@@ -163,10 +163,7 @@ std::vector<Endpoint> find_failed_mounts(const HostFacts& facts) {
     }
     std::vector<Endpoint> failed;
     for (const auto& [address, event] : latest) {
-        const bool never_worked = event->type == NFSRDMA_EVENT_CONNECT_FAILED ||
-                                  event->error->cause == NFSRDMA_CAUSE_DIES_ON_FIRST_RPC;
-        if (never_worked && event->error->is_fault() &&
-            event->time_ns + recent_ns >= facts.now_ns) {
+        if (event->error->is_fault() && event->time_ns + recent_ns >= facts.now_ns) {
             failed.push_back(*event->peer);
         }
     }

@@ -75,12 +75,7 @@ tcp_in_use() {
 	diagnose 0 nfsrdmactl doctor
 	assert_no_warning
 	nfs_mount 4.2
-	if ! grep -q ' /mnt .*proto=tcp' /proc/mounts; then
-		# This kernel kept them apart; a mount by hand can still defy fstab.
-		defer cp "$SCRATCH/fstab" /etc/fstab
-		cp /etc/fstab "$SCRATCH"
-		echo "$SERVER:/export-tmpfs /mnt-tcp nfs rdma,port=2050 0 0" >>/etc/fstab
-	fi
+	assert_match "$(grep ' /mnt ' /proc/mounts)" proto=tcp
 	doctor_names error tcp-in-use
 }
 
