@@ -38,6 +38,8 @@ struct nfsrdma_channel {
 	unsigned int region_count;
 	unsigned int call_count;
 	u32 registrations;
+	struct ib_mr *barrier_mr; /* see nfsrdma_frwr_barrier() */
+	struct ib_send_wr barrier;
 
 	/* The worker's; it changes the first four under the group's lock. */
 	struct list_head in_group;

@@ -58,7 +58,9 @@ int nfsrdma_regions_create(struct nfsrdma_channel *channel)
 			return PTR_ERR(region);
 		list_add(&region->node, &channel->spare_regions);
 	}
-	return 0;
+	return sizing->memreg == NFSRDMA_MEMREG_FRWR ?
+		       nfsrdma_frwr_barrier_create(channel) :
+		       0;
 }
 
 static void unmap_region(struct nfsrdma_channel *channel,
@@ -89,6 +91,8 @@ void nfsrdma_regions_destroy(struct nfsrdma_channel *channel)
 		unmap_region(channel, region);
 		kvfree(region);
 	}
+	if (channel->barrier_mr)
+		ib_dereg_mr(channel->barrier_mr);
 }
 
 static struct nfsrdma_region *take_region(struct nfsrdma_channel *channel)

@@ -50,6 +50,12 @@ extern const struct nfsrdma_memreg_ops nfsrdma_memreg_frwr;
 extern const struct nfsrdma_memreg_ops nfsrdma_memreg_inline;
 extern const struct nfsrdma_memreg_ops nfsrdma_memreg_physical;
 
+int nfsrdma_frwr_barrier_create(struct nfsrdma_channel *channel);
+/* Whether the next registrations need one more request, and that request. */
+bool nfsrdma_frwr_needs_barrier(struct nfsrdma_channel *channel);
+struct ib_send_wr *nfsrdma_frwr_barrier(struct nfsrdma_channel *channel,
+					struct ib_send_wr *next);
+
 /* Choose the mode's operations, and allocate enough for one worst RPC. */
 int nfsrdma_regions_create(struct nfsrdma_channel *channel);
 void nfsrdma_regions_destroy(struct nfsrdma_channel *channel);

@@ -213,11 +213,15 @@ static int post(struct plan *plan)
 	struct nfsrdma_region *region;
 	struct nfsrdma_send send;
 	struct ib_send_wr *chain = &send.wr;
+	bool barrier;
 	u32 room;
 
 	/* With the invalidations too: a completion cannot wait for their room. */
 	call->held_room = plan->regions * channel->memreg->requests;
 	room = 1 + 2 * call->held_room;
+	barrier = call->held_room && room < link->facts.sizing.max_post &&
+		  nfsrdma_frwr_needs_barrier(channel);
+	room += barrier;
 	if (!nfsrdma_sendq_take(link, room))
 		return -EAGAIN;
 	if (!nfsrdma_send_alloc(link, &send, header, body)) {
@@ -228,6 +232,8 @@ static int post(struct plan *plan)
 	if (channel->memreg->open)
 		list_for_each_entry(region, &call->regions, node)
 			chain = channel->memreg->open(region, chain);
+	if (barrier)
+		chain = nfsrdma_frwr_barrier(channel, chain);
 	count(plan, body);
 	plan->rqst->rq_xtime = ktime_get();
 	plan->rqst->rq_xmit_bytes_sent += plan->length;

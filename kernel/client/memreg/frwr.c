@@ -64,6 +64,41 @@ static struct ib_send_wr *frwr_close(struct nfsrdma_region *region,
 	return &region->invalidation;
 }
 
+/*
+ * When rxe resends, it runs again every registration that is queued behind
+ * the lost packet, which fails the queue pair or reopens a closed region. It
+ * does hold an invalidation back until all before it is acknowledged, so one
+ * of an unused region keeps registrations from getting into that position.
+ */
+int nfsrdma_frwr_barrier_create(struct nfsrdma_channel *channel)
+{
+	struct ib_mr *mr;
+
+	if (channel->link.device->ops.driver_id != RDMA_DRIVER_RXE)
+		return 0;
+	mr = ib_alloc_mr(channel->link.pd, IB_MR_TYPE_MEM_REG, 1);
+	if (!IS_ERR(mr))
+		channel->barrier_mr = mr;
+	return PTR_ERR_OR_ZERO(mr);
+}
+
+bool nfsrdma_frwr_needs_barrier(struct nfsrdma_channel *channel)
+{
+	return channel->barrier_mr && (READ_ONCE(channel->in_flight) ||
+				       READ_ONCE(channel->link.watch.probing));
+}
+
+struct ib_send_wr *nfsrdma_frwr_barrier(struct nfsrdma_channel *channel,
+					struct ib_send_wr *next)
+{
+	channel->barrier = (struct ib_send_wr){
+		.next = next,
+		.opcode = IB_WR_LOCAL_INV,
+		.ex.invalidate_rkey = channel->barrier_mr->rkey,
+	};
+	return &channel->barrier;
+}
+
 const struct nfsrdma_memreg_ops nfsrdma_memreg_frwr = {
 	.requests = 1,
 	.create = frwr_create,
