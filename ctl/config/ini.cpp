@@ -3,74 +3,35 @@
 // continue the one above. So it is given one assignment at a time, folded to fit.
 #include "config/ini.h"
 
-#include <array>
 #include <optional>
 
 #include <ini.h>
 
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace nfsrdma {
 namespace {
 
 constexpr size_t fold_width = 160;
 
-// What word processors and web pages make of blanks, quotes and dashes.
-constexpr auto lookalikes = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"\ufeff", ""},
-    {"\u200b", ""},
-    {"\u00a0", " "},
-    {"\u202f", " "},
-    {"\u201c", "\""},
-    {"\u201d", "\""},
-    {"\u2018", "'"},
-    {"\u2019", "'"},
-    {"\u2011", "-"},
-    {"\u2013", "-"},
-    {"\r\n", "\n"},
-    {"\r", "\n"},
-});
-
-// Leaves out surrogate pairing: such characters are valid in comments only.
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-    std::string text;
-    for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
-        const unsigned first = static_cast<unsigned char>(bytes[i]);
-        const unsigned second = static_cast<unsigned char>(bytes[i + 1]);
-        const unsigned unit = big_endian ? first << 8 | second : second << 8 | first;
-        if (unit < 0x80) {
-            text += static_cast<char>(unit);
-            continue;
-        }
-        if (unit < 0x800) {
-            text += static_cast<char>(0xc0 | unit >> 6);
-        } else {
-            text += static_cast<char>(0xe0 | unit >> 12);
-            text += static_cast<char>(0x80 | (unit >> 6 & 0x3f));
-        }
-        text += static_cast<char>(0x80 | (unit & 0x3f));
-    }
-    return text;
-}
-
+// UTF-8 with plain punctuation and LF line endings.
 std::string normalize(std::string_view contents) {
     std::string decoded;
     if (contents.starts_with("\xff\xfe") || contents.starts_with("\xfe\xff")) {
-        decoded = from_utf16(contents, contents.front() == '\xfe');
+        for (size_t i = 0; i + 1 < contents.size(); i += 2) {
+            decoded += utf8_of(contents[i], contents[i + 1], contents.front() == '\xfe');
+        }
         contents = decoded;
     }
     std::string text;
     while (!contents.empty()) {
-        std::pair step{contents.substr(0, 1), contents.substr(0, 1)};
-        for (const auto& lookalike : lookalikes) {
-            if (contents.front() == lookalike.first.front() &&
-                contents.starts_with(lookalike.first)) {
-                step = lookalike;
-                break;
-            }
+        const std::string_view plain = take_plain(contents);
+        if (plain != "\r") {
+            text += plain;
+        } else if (!contents.starts_with('\n')) {
+            text += '\n';
         }
-        text += step.second;
-        contents.remove_prefix(step.first.size());
     }
     return text;
 }
