@@ -77,7 +77,8 @@ class SpecTest(unittest.TestCase):
         self.assertIn(f'"{SPEC["name"]}" "{group["name"]}"', expanded)
 
     def test_attribute_types_are_those_the_header_gives(self):
-        in_header = dict(re.findall(r"(NFSRDMA_A_\w+)(?: = 1)?,\s+/\* (\w+)", HEADER.read_text()))
+        commented = re.compile(r"(NFSRDMA_A_\w+)(?: =\s+1)?,\s+/\* (\w+)")
+        in_header = dict(commented.findall(HEADER.read_text()))
         in_spec = {
             c_name(group["name-prefix"], attribute["name"]): attribute["type"]
             for group in SPEC["attribute-sets"]
