@@ -31,7 +31,7 @@ lab full --adapter one-read --server stock
 scenario --timeout 400 --reload few-requests few_requests
 
 lab full --adapter tiny-queue
-scenario --timeout 1800 --reload four-credits four_credits 128
+scenario --timeout 1800 --reload four-credits four_credits
 
 lab quick --adapter tiny-queue
 lab full --adapter tiny-queue --kernel 6.1
@@ -51,23 +51,44 @@ few_requests() {
 	verified_io 4.2
 }
 
-# four_credits MIB-PER-WRITER
+# Each writer starts as far into the source as its writes are long, so no two files are alike.
+WRITE_SIZES=(1048573 999983 777777 524289 300007 131071 65537 20481)
+
+check_written_files() {
+	local size
+
+	cp "$SCRATCH/random" /run/lab/random
+	make_data /tmp/source 129
+	for size in "${WRITE_SIZES[@]}"; do
+		cmp --ignore-initial="$size:0" /tmp/source "/export/$size"
+	done
+	rm /tmp/source
+}
+
 four_credits() {
-	local writer writers=()
+	local size writer writers=()
 
 	both load_with credits=4 server_credits=4
 	both adapter_reset
+	make_data /tmp/source 129
+	defer rm /tmp/source
 	nfs_mount 4.2
-	for writer in {1..8}; do
-		writers+=("--name=writer-$writer" "--offset=$((writer * 1021))")
+	for size in "${WRITE_SIZES[@]}"; do
+		dd if=/tmp/source "of=/mnt/$size" "bs=$size" skip=1 oflag=direct status=none &
+		writers+=($!)
 	done
-	fio_verify --direct=1 --rw=write "--size=$(($1 + 1))m" --bsrange=4093-1048573 --bs_unaligned \
-		"${writers[@]}"
-	assert_rdma_moved $((2 * 8 * $1 << 20))
+	for writer in "${writers[@]}"; do
+		wait "$writer"
+	done
+	assert_rdma_moved $((1 << 30))
 	assert_le "$(only_connection credits)" 4 "the client's credits"
 	assert_eq "$(only_connection counters.reconnects)" 0 "the number of reconnects"
 	assert_eq "$(xprt_stat connect_count)" 1 "the number of connections made"
 	both assert_adapter_content
+	echo "credits: $(only_connection credits); fullest send queues:" \
+		"$(adapter_counter peak_send_queue) and $(server adapter_counter peak_send_queue)"
+	cp /run/lab/random "$SCRATCH"
+	server check_written_files
 }
 
 # refusals PROFILE

@@ -355,7 +355,7 @@ Segment Link::bind_window(const Segment& exposed) {
     return {request.bind_mw.rkey, exposed.length, exposed.offset};
 }
 
-// With the expected sequence number far ahead, every request looks like a stale duplicate.
+// With the expected sequence number far behind, every request is dropped as out of order.
 void Link::go_deaf() {
     ibv_qp_attr reset{.qp_state = IBV_QPS_RESET};
     must(ibv_modify_qp(id_->qp, &reset, IBV_QP_STATE), "reset the queue pair");
@@ -363,7 +363,7 @@ void Link::go_deaf() {
         ibv_qp_attr attributes{.qp_state = state};
         int mask = 0;
         must(rdma_init_qp_attr(id_.get(), &attributes, &mask), "get the queue pair's attributes");
-        attributes.rq_psn = (attributes.rq_psn + 0x10000) & 0xffffff;
+        attributes.rq_psn = (attributes.rq_psn - 0x10000) & 0xffffff;
         must(ibv_modify_qp(id_->qp, &attributes, mask), "reconnect the queue pair");
     }
 }
