@@ -15,14 +15,12 @@ scenario --reload dies-on-first-rpc dies_on_first_rpc
 scenario --reload module-missing-and-stock-loaded module_missing_and_stock_loaded
 scenario path-mtu path_mtu
 scenario --reload remote-access remote_access
+scenario --reload no-frwr no_frwr
 scenario --full --reload rdma-blocked rdma_blocked
 scenario --full --reload peer-silent peer_silent
 scenario --full --reload memory-limit memory_limit
 scenario --full link-errors link_errors
 scenario --reload port-down own_port_down
-
-lab quick --adapter no-frwr
-scenario --reload no-frwr no_frwr
 
 logged() {
 	kernel_log | grep -qE "^nfsrdma: .*: $1: "
@@ -221,6 +219,7 @@ own_port_down() {
 }
 
 no_frwr() {
+	lab-transport nfsrdma no-frwr
 	nfs_mount 4.2
 	doctor_names warning no-frwr
 	diagnose 0 nfsrdmactl explain <(ibv_devinfo -v)
@@ -229,7 +228,6 @@ no_frwr() {
 	assert_match "$REPORT" 'inline mode, with I/O up to 32KiB'
 	nfs_umount
 
-	lab-transport nfsrdma no-frwr
 	nfsrdmactl tune memreg=frwr
 	mount_fails_with no-frwr
 	doctor_names error no-frwr
