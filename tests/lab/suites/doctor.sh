@@ -182,7 +182,7 @@ peer_silent() {
 	server drop_input
 	wait_for 60 logged peer-silent
 	doctor_names error peer-silent
-	assert_match "$REPORT" 'closed to .*peer-silent'
+	assert_match "$REPORT" 'peer-silent: keepalive failed'
 
 	heal_network
 	write_and_verify 1
