@@ -417,9 +417,20 @@ void nfsrdma_connect_init(struct nfsrdma_client *client)
 /* No task is left, and sunrpc's wait queues are empty for good. */
 void nfsrdma_connect_stop(struct nfsrdma_client *client)
 {
+	struct nfsrdma_channel *patient;
+
 	WRITE_ONCE(client->stopping, true);
 	cancel_delayed_work_sync(&client->work);
 
+	/* A mount that gave up waiting still leaves its cause behind. */
+	patient = client->attempts[NFSRDMA_PATIENT];
+	if (patient && !client->channel &&
+	    !until(patient->started + FIRST_PATIENCE)) {
+		nfsrdma_link_fail(
+			&patient->link, NFSRDMA_CAUSE_RDMA_BLOCKED,
+			"no answer to the connection request before the mount gave up; is the server up, and does the fabric pass RDMA?");
+		end_attempt(client, NFSRDMA_PATIENT, true);
+	}
 	drop_attempt(client, NFSRDMA_PATIENT, NFSRDMA_CAUSE_ADMIN);
 	drop_attempt(client, NFSRDMA_EAGER, NFSRDMA_CAUSE_ADMIN);
 	if (client->channel) {

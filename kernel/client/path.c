@@ -120,7 +120,7 @@ static u64 rank(struct nfsrdma_client *client, const struct nfsrdma_path *path)
 	/* A second attempt is made for speed, so it takes what is known to work. */
 	return (u64)(slow && path->state == NFSRDMA_PATH_UNTRIED) << 32 |
 	       (u64)moves_source << 31 | users(group, path, client) << 1 |
-	       !same_key(&client->last_path, &path->key);
+	       (same_key(&client->last_path, &path->key) ? 0 : 1);
 }
 
 static void take(struct nfsrdma_group *group, struct nfsrdma_path *path,
