@@ -16,7 +16,7 @@ lab full
 scenario --timeout 900 --reload 256-connections many_connections
 
 lab quick
-lab full --provider siw
+lab full --kernel debug --provider siw
 for profile in no-frwr tiny-queue few-sge one-read; do
 	lab full --adapter $profile
 done
