@@ -64,7 +64,8 @@ TEST_CASE("Both ends reach the same terms, within both adapters", "[proto][negot
         REQUIRE(client.terms.inline_send == server.terms.inline_recv);
         REQUIRE(client.terms.inline_recv == server.terms.inline_send);
         REQUIRE(client.terms.remote_invalidation == (client.sizing.memreg == NFSRDMA_MEMREG_FRWR));
-        REQUIRE(server.terms.remote_invalidation == client.terms.remote_invalidation);
+        REQUIRE(server.terms.remote_invalidation ==
+                (client.terms.remote_invalidation && far.max_mr_pages != 0));
         REQUIRE(client.terms.max_payload <= client.sizing.max_payload);
         REQUIRE((cause == NFSRDMA_CAUSE_NONE) == (client.terms.max_payload >= 1024));
         agreed++;
