@@ -45,9 +45,10 @@ struct nfsrdma_watch {
 	struct delayed_work work;
 	struct nfsrdma_signal probe;
 	unsigned long heard; /* when the peer last showed life */
-	unsigned long progress; /* since when a completion is due, or 0 */
+	unsigned long stalled_since;
 	unsigned long drain_deadline;
 	u32 completions;
+	u32 stalled_ticks; /* with a completion due, since the last one */
 	bool started;
 	bool dozing;
 	bool probing;

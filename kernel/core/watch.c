@@ -12,6 +12,7 @@
 #define DOZE_MAX (10 * HZ)
 #define DRAIN_LIMIT (10 * HZ)
 #define STALL_MIN (10 * HZ)
+#define CLIENT_PATIENCE 3
 
 static void probe_done(struct nfsrdma_link *link, struct nfsrdma_signal *signal)
 {
@@ -46,21 +47,34 @@ unsigned long nfsrdma_watch_stall_limit(const struct nfsrdma_link *link)
 }
 EXPORT_SYMBOL_GPL(nfsrdma_watch_stall_limit);
 
+/*
+ * A stall must last in ticks as well as in time, so that a machine that was
+ * paused does not blame its peer. A client holds up nobody else, and its
+ * requests can queue behind the server's Reads, so it waits longer.
+ */
 static bool check_progress(struct nfsrdma_link *link)
 {
+	unsigned long limit = nfsrdma_watch_stall_limit(link);
 	struct nfsrdma_watch *watch = &link->watch;
 	u32 completions;
 	bool awaits = nfsrdma_sendq_awaits(link, &completions);
 
-	if (!awaits || completions != watch->completions || !watch->progress)
-		watch->progress = awaits ? jiffies | 1 : 0;
-	else if (time_after(jiffies,
-			    watch->progress + nfsrdma_watch_stall_limit(link)))
+	if (link->conn->role == NFSRDMA_ROLE_CLIENT)
+		limit *= CLIENT_PATIENCE;
+	if (!awaits || completions != watch->completions)
+		watch->stalled_ticks = 0;
+	watch->completions = completions;
+	if (!awaits)
+		return false;
+
+	if (!watch->stalled_ticks++)
+		watch->stalled_since = jiffies;
+	if (watch->stalled_ticks > limit / BUSY_TICK * 3 / 4 &&
+	    time_after(jiffies, watch->stalled_since + limit))
 		nfsrdma_link_fail(link, NFSRDMA_CAUSE_PEER_SILENT,
 				  "the peer has let no work complete for %lu s",
-				  nfsrdma_watch_stall_limit(link) / HZ);
-	watch->completions = completions;
-	return awaits;
+				  limit / HZ);
+	return true;
 }
 
 /* Returns how long the watch may sleep. */
