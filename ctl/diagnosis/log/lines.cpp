@@ -54,16 +54,16 @@ void LineSplitter::finish() {
 }
 
 void LineSplitter::decide_encoding() {
-    const std::string start = std::move(held_);
-    held_.clear();
-    if (start == "\x1f\x8b" || start == "\xfd\x37" || start == "\x28\xb5") {
+    if (held_ == "\x1f\x8b" || held_ == "\xfd\x37" || held_ == "\x28\xb5") {
         throw InputError("the input is compressed; pipe it through zcat, xzcat or zstdcat");
     }
-    if (start == "\xff\xfe") {
+    if (held_ == "\xff\xfe") {
         encoding_ = Encoding::utf16_little;
     } else {
-        encoding_ = start == "\xfe\xff" ? Encoding::utf16_big : Encoding::bytes;
+        encoding_ = held_ == "\xfe\xff" ? Encoding::utf16_big : Encoding::bytes;
     }
+    const std::string start = held_;
+    held_.clear();
     take_bytes(start);
 }
 
