@@ -5,6 +5,9 @@
 #include "core/trace.h"
 #include "server/server.h"
 
+/* After a call's XID, type, RPC version, program, version and procedure. */
+#define FLAVOR_WORD 6
+
 void nfsrdma_call_ready(struct nfsrdma_server *server,
 			struct nfsrdma_call *call)
 {
@@ -121,24 +124,58 @@ static struct nfsrdma_call *take_ready(struct nfsrdma_server *server)
 }
 
 /*
- * The message lies in the thread's pages in one piece, as it would over TCP.
- * sunrpc's Kerberos code relies on a head that is short only if nothing follows.
+ * Whether nfsd can take a call's data straight from the receive. It only reads
+ * such a call, whereas sunrpc's Kerberos code rewrites one, and relies on a
+ * head that is shorter than a page only if nothing follows.
  */
-static void build_arguments(struct nfsrdma_server *server,
-			    struct nfsrdma_call *call, struct svc_rqst *rqstp)
+static bool may_stay_in_place(const struct nfsrdma_call *call)
 {
-	u32 length = call->layout.length;
+	const __be32 *words = call->buffer.data[0] + call->header.size;
+
+	return call->layout.length > PAGE_SIZE &&
+	       call->buffer.piece_shift == PAGE_SHIFT &&
+	       !nfsrdma_header_has_chunks(&call->header) &&
+	       be32_to_cpu(words[FLAVOR_WORD]) == RPC_AUTH_UNIX;
+}
+
+static void lend_receive(struct nfsrdma_call *call, struct xdr_buf *arg)
+{
+	unsigned int i;
+
+	for (i = 0; i < call->buffer.pieces; i++)
+		call->piece_pages[i] = virt_to_page(call->buffer.data[i]);
+	arg->head[0].iov_base = call->buffer.data[0] + call->header.size;
+	arg->head[0].iov_len = PAGE_SIZE - call->header.size;
+	arg->pages = call->piece_pages + 1;
+}
+
+/* The message lies in the thread's pages in one piece, as it would over TCP. */
+static void fill_pages(struct nfsrdma_server *server, struct nfsrdma_call *call,
+		       struct svc_rqst *rqstp)
+{
 	struct xdr_buf *arg = &rqstp->rq_arg;
 
 	if (call->header.read_count)
 		nfsrdma_read_hand_over(server, call, rqstp->rq_pages);
 	else
 		nfsrdma_buffer_read_pages(&call->buffer, call->header.size,
-					  rqstp->rq_pages, 0, length);
-
+					  rqstp->rq_pages, 0,
+					  call->layout.length);
 	arg->head[0].iov_base = page_address(rqstp->rq_pages[0]);
-	arg->head[0].iov_len = min_t(u32, length, PAGE_SIZE);
+	arg->head[0].iov_len = min_t(u32, call->layout.length, PAGE_SIZE);
 	arg->pages = rqstp->rq_pages + 1;
+}
+
+static void build_arguments(struct nfsrdma_server *server,
+			    struct nfsrdma_call *call, struct svc_rqst *rqstp)
+{
+	u32 length = call->layout.length;
+	struct xdr_buf *arg = &rqstp->rq_arg;
+
+	if (may_stay_in_place(call))
+		lend_receive(call, arg);
+	else
+		fill_pages(server, call, rqstp);
 	arg->page_base = 0;
 	arg->page_len = length - arg->head[0].iov_len;
 	arg->tail[0].iov_len = 0;

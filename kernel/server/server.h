@@ -37,6 +37,9 @@ struct nfsrdma_call {
 	struct nfsrdma_layout layout;
 	struct nfsrdma_extent extent; /* the next to Read; empty after the last */
 
+	/* Without them, nfsd may read a long one where it arrived. */
+	struct page *piece_pages[NFSRDMA_MAX_PIECES];
+
 	unsigned int payload_count;
 	struct nfsrdma_payload payloads[NFSRDMA_MAX_WRITE_CHUNKS];
 };
