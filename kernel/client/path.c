@@ -12,6 +12,9 @@
 #define FLAP_MEMORY (120 * HZ)
 #define SKIP_REST (15 * HZ)
 
+/* A connection that has heard from the server since then vouches for itself. */
+#define RECENTLY HZ
+
 static struct nfsrdma_path *paths_end(struct nfsrdma_group *group)
 {
 	return group->paths + group->path_count;
@@ -227,16 +230,56 @@ static void blame(struct nfsrdma_path *path,
 	path->retry_at = jiffies + rest;
 }
 
+static bool has_hope(struct nfsrdma_group *group)
+{
+	struct nfsrdma_path *path;
+
+	lockdep_assert_held(&group->lock);
+	for (path = group->paths; path < paths_end(group); path++)
+		if (is_eligible(group, path) && !is_bad(path))
+			return true;
+	return false;
+}
+
+static bool went_silent(const struct nfsrdma_channel *channel)
+{
+	enum nfsrdma_cause cause = channel->link.error.cause;
+
+	return channel->accepted && (cause == NFSRDMA_CAUSE_RETRY_EXCEEDED ||
+				     cause == NFSRDMA_CAUSE_PEER_SILENT);
+}
+
+/* Calls go round the connections, so each finding out alone would add up. */
+static void evacuate(struct nfsrdma_group *group,
+		     const struct nfsrdma_path *path)
+{
+	struct nfsrdma_channel *channel;
+
+	list_for_each_entry(channel, &group->channels, in_group) {
+		struct nfsrdma_link *link = &channel->link;
+
+		if (same_key(&channel->path, &path->key) &&
+		    READ_ONCE(link->watch.started) &&
+		    time_after(jiffies,
+			       READ_ONCE(link->watch.heard) + RECENTLY))
+			nfsrdma_link_fail(
+				link, NFSRDMA_CAUSE_PEER_SILENT,
+				"another connection found this path dead");
+	}
+}
+
 void nfsrdma_path_leave(struct nfsrdma_group *group,
 			struct nfsrdma_channel *channel)
 {
 	struct nfsrdma_path *path;
 
 	spin_lock(&group->lock);
+	list_del_init(&channel->in_group);
 	path = nfsrdma_path_find(group, &channel->path);
 	if (path)
 		blame(path, channel);
-	list_del_init(&channel->in_group);
+	if (path && went_silent(channel) && has_hope(group))
+		evacuate(group, path);
 	spin_unlock(&group->lock);
 }
 
@@ -250,12 +293,10 @@ void nfsrdma_path_settle(struct nfsrdma_group *group,
 
 bool nfsrdma_paths_have_hope(struct nfsrdma_group *group)
 {
-	struct nfsrdma_path *path;
-	bool hope = false;
+	bool hope;
 
 	spin_lock(&group->lock);
-	for (path = group->paths; path < paths_end(group); path++)
-		hope |= is_eligible(group, path) && !is_bad(path);
+	hope = has_hope(group);
 	spin_unlock(&group->lock);
 	return hope;
 }
