@@ -51,8 +51,16 @@ extern const struct nfsrdma_memreg_ops nfsrdma_memreg_inline;
 extern const struct nfsrdma_memreg_ops nfsrdma_memreg_physical;
 
 int nfsrdma_frwr_barrier_create(struct nfsrdma_channel *channel);
-/* Whether the next registrations need one more request, and that request. */
-bool nfsrdma_frwr_needs_barrier(struct nfsrdma_channel *channel);
+
+/* How a call keeps its registrations from following an unacknowledged request. */
+struct nfsrdma_frwr_order {
+	bool wait; /* for a completion, and ask again */
+	bool barrier; /* post nfsrdma_frwr_barrier() ahead of them */
+	bool signal; /* its Send, so that the next call can wait */
+};
+
+struct nfsrdma_frwr_order nfsrdma_frwr_order(struct nfsrdma_channel *channel,
+					     const struct list_head *regions);
 struct ib_send_wr *nfsrdma_frwr_barrier(struct nfsrdma_channel *channel,
 					struct ib_send_wr *next);
 

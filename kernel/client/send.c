@@ -210,17 +210,21 @@ static int post(struct plan *plan)
 	struct nfsrdma_channel *channel = plan->channel;
 	struct nfsrdma_link *link = &channel->link;
 	struct nfsrdma_call *call = plan->call;
+	struct nfsrdma_frwr_order order =
+		nfsrdma_frwr_order(channel, &call->regions);
 	struct nfsrdma_region *region;
 	struct nfsrdma_send send;
 	struct ib_send_wr *chain = &send.wr;
 	bool barrier;
 	u32 room;
 
+	if (order.wait)
+		return -EAGAIN;
+
 	/* With the invalidations too: a completion cannot wait for their room. */
 	call->held_room = plan->regions * channel->memreg->requests;
 	room = 1 + 2 * call->held_room;
-	barrier = call->held_room && room < link->facts.sizing.max_post &&
-		  nfsrdma_frwr_needs_barrier(channel);
+	barrier = order.barrier && room < link->facts.sizing.max_post;
 	room += barrier;
 	if (!nfsrdma_sendq_take(link, room))
 		return -EAGAIN;
@@ -241,7 +245,9 @@ static int post(struct plan *plan)
 	/* As one step, or a forged reply could close regions that are not open yet. */
 	spin_lock(&channel->client->lock);
 	nfsrdma_call_insert(channel, call);
-	call->sent_seq = nfsrdma_sendq_post(link, chain, &send, NULL);
+	call->sent_seq = nfsrdma_sendq_post(
+		link, chain, &send,
+		order.signal ? nfsrdma_send_signal(&send) : NULL);
 	spin_unlock(&channel->client->lock);
 	nfsrdma_watch_busy(link);
 	return 0;

@@ -317,7 +317,7 @@ u32 nfsrdma_sendq_post(struct nfsrdma_link *link, struct ib_send_wr *chain,
 		list_add_tail(&send->pieces[i]->node, &sendq->posted_pieces);
 	}
 	if (!signal && needs_signal(link))
-		signal = &send->pieces[0]->signal;
+		signal = nfsrdma_send_signal(send);
 	if (signal)
 		mark_signalled(sendq, last, signal);
 	trace_nfsrdma_post(link->conn->id, requests, sendq->room, signal);
@@ -351,6 +351,22 @@ void nfsrdma_sendq_post_probe(struct nfsrdma_link *link,
 		nfsrdma_link_fail_post(link, err);
 	spin_unlock(&link->sendq.lock);
 }
+
+enum nfsrdma_sendq_state nfsrdma_sendq_state(struct nfsrdma_link *link)
+{
+	enum nfsrdma_sendq_state state = NFSRDMA_SENDQ_DUE;
+	struct nfsrdma_sendq *sendq = &link->sendq;
+
+	spin_lock(&sendq->lock);
+	if (sendq->quiet_requests)
+		state = NFSRDMA_SENDQ_UNKNOWN;
+	else if (list_empty(&sendq->signals) &&
+		 list_empty(&sendq->read_signals))
+		state = NFSRDMA_SENDQ_DONE;
+	spin_unlock(&sendq->lock);
+	return state;
+}
+EXPORT_SYMBOL_GPL(nfsrdma_sendq_state);
 
 bool nfsrdma_sendq_awaits(struct nfsrdma_link *link, u32 *completions)
 {

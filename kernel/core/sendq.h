@@ -99,6 +99,14 @@ void nfsrdma_sendq_post_probe(struct nfsrdma_link *link,
 			      struct nfsrdma_signal *signal);
 /* Whether a completion has shown that the post numbered @seq is done. */
 bool nfsrdma_sendq_has_done(struct nfsrdma_link *link, u32 seq);
+/* What is known of the requests posted so far. */
+enum nfsrdma_sendq_state {
+	NFSRDMA_SENDQ_DONE,
+	NFSRDMA_SENDQ_DUE, /* a completion will say when they are done */
+	NFSRDMA_SENDQ_UNKNOWN,
+};
+
+enum nfsrdma_sendq_state nfsrdma_sendq_state(struct nfsrdma_link *link);
 /* Whether a completion is due; *@completions counts those that came. */
 bool nfsrdma_sendq_awaits(struct nfsrdma_link *link, u32 *completions);
 
@@ -111,6 +119,13 @@ void nfsrdma_send_append(struct nfsrdma_send *send, const struct xdr_buf *xdr,
 static inline void *nfsrdma_send_header(struct nfsrdma_send *send)
 {
 	return send->pieces[0]->data;
+}
+
+/* A signal for @send that only returns its room. */
+static inline struct nfsrdma_signal *
+nfsrdma_send_signal(struct nfsrdma_send *send)
+{
+	return &send->pieces[0]->signal;
 }
 
 #endif /* NFSRDMA_CORE_SENDQ_H */

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fast registration: each region has a key of its own, for one RPC. */
 
+#include <linux/sizes.h>
+
 #include "client/client.h"
+
+#define WAIT_BYTES SZ_512K
 
 static int frwr_create(struct nfsrdma_channel *channel,
 		       struct nfsrdma_region *region)
@@ -82,10 +86,28 @@ int nfsrdma_frwr_barrier_create(struct nfsrdma_channel *channel)
 	return PTR_ERR_OR_ZERO(mr);
 }
 
-bool nfsrdma_frwr_needs_barrier(struct nfsrdma_channel *channel)
+/* Waiting spares the request and costs a wake-up, which only large I/O can afford. */
+struct nfsrdma_frwr_order nfsrdma_frwr_order(struct nfsrdma_channel *channel,
+					     const struct list_head *regions)
 {
-	return channel->barrier_mr && (READ_ONCE(channel->in_flight) ||
-				       READ_ONCE(channel->link.watch.probing));
+	struct nfsrdma_frwr_order order = {};
+	const struct nfsrdma_region *region;
+	enum nfsrdma_sendq_state state;
+	u32 bytes = 0;
+
+	if (!channel->barrier_mr || list_empty(regions))
+		return order;
+	list_for_each_entry(region, regions, node)
+		bytes += region->segment.length;
+	order.signal = bytes >= WAIT_BYTES;
+	if (!READ_ONCE(channel->in_flight) &&
+	    !READ_ONCE(channel->link.watch.probing))
+		return order;
+
+	state = nfsrdma_sendq_state(&channel->link);
+	order.wait = order.signal && state == NFSRDMA_SENDQ_DUE;
+	order.barrier = state != NFSRDMA_SENDQ_DONE;
+	return order;
 }
 
 struct ib_send_wr *nfsrdma_frwr_barrier(struct nfsrdma_channel *channel,
