@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Targets that boot guests. They install the Debian packages they lack.
 
-.PHONY: programs demo test test-full
+.PHONY: programs demo test test-full bench
 
 # What the guests find on their PATH.
 programs: ctl peer
@@ -15,3 +15,6 @@ test:
 test-full:
 	@scripts/setup test-full
 	@tests/lab/run --full
+
+bench:
+	@scripts/bench

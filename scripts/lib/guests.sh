@@ -20,7 +20,7 @@ ROLES=(client)
 # An emulated guest reads the host's TSC, and on a busy host would measure its
 # rate wrongly. On x86, BogoMIPS are twice that rate in MHz.
 tsc_argument() {
-	[[ -n ${OPTION[icount]} || $HOSTTYPE != x86_64 ]] ||
+	[[ -n ${OPTION[icount]} || ${LAB_ACCEL-} == icount || $HOSTTYPE != x86_64 ]] ||
 		awk '$1 == "bogomips" { printf "tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
 }
 
@@ -47,7 +47,12 @@ guest_exec() {
 	if [[ -n ${OPTION[icount]} ]]; then
 		qemu+=(-accel tcg -icount "shift=0,sleep=off")
 	else
-		qemu+=(-accel "${LAB_ACCEL:-tcg}" -smp "${LAB_CPUS:-2}" -device virtio-serial-pci
+		if [[ ${LAB_ACCEL-} == icount ]]; then
+			qemu+=(-accel tcg -icount shift=0)
+		else
+			qemu+=(-accel "${LAB_ACCEL:-tcg}" -smp "${LAB_CPUS:-2}")
+		fi
+		qemu+=(-device virtio-serial-pci
 			-chardev "socket,id=calls,path=calls,server=$listen$no_wait"
 			-device "virtserialport,chardev=calls,nr=1")
 		for ((rail = 0; rail < OPTION[rails]; rail++)); do

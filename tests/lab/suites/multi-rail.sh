@@ -16,15 +16,8 @@ lab full --rails 2 --kernel debug
 scenario --timeout 3600 --reload fifty-cuts cuts 4.2 1 50
 
 mount_both_rails() {
-	nfsrdmactl tune --peer "$SERVER/32" "remote-addrs=$SERVER2" local-addrs=eth0,eth1
+	tune_both_rails
 	nfs_mount "$1" nconnect=4
-}
-
-# spread_is FIRST SECOND
-spread_is() {
-	json_holds "[.connections[] | select(.state == \"connected\") | .device] |
-		[map(select(. == \"rdma0\")), map(select(. == \"rdma1\"))] | map(length) == [$1, $2]" \
-		nfsrdmactl status --json
 }
 
 sent_on() {

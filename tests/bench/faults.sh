@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# How long I/O takes to resume after a fault, and what a second rail adds.
+
+RAIL_RATE=16mbit
+OUTAGE_SECONDS=(2 9 29)
+
+# resume_after_outage SECONDS
+# The call is made during the outage, so the time is the transport's alone.
+resume_after_outage() {
+	local healed
+
+	drop_rdma both
+	(stat /mnt >/dev/null && now_ms >/tmp/resumed) &
+	sleep "$1"
+	nft flush ruleset
+	healed=$(now_ms)
+	wait $!
+	echo $(($(</tmp/resumed) - healed))
+}
+
+# part_outages SETUP...
+part_outages() {
+	local setup seconds milliseconds
+
+	for setup; do
+		use_setup "$setup"
+		nfs_mount 3 noac,nolock
+		for seconds in "${OUTAGE_SECONDS[@]}"; do
+			milliseconds=$(resume_after_outage "$seconds")
+			emit outages "$setup" "\"outage_s\": $seconds, \"resumed_ms\": $milliseconds"
+		done
+		assert_rdma_moved 1
+	done
+}
+
+# rail_rate SETUP RAILS
+rail_rate() {
+	nfs_mount 3 nolock,nconnect=4 "$SERVER:/export-tmpfs"
+	run_data 500 write-64k-qd16 >/dev/null
+	wait_for 60 spread_is $(($2 == 1 ? 4 : 2)) $(($2 == 1 ? 0 : 2))
+	run_data 5000 {read,write}-64k-qd16 | summarise_fio | jq -c ".rails = $2" | emit rails "$1"
+	assert_rdma_moved $((8 << 20))
+	nfs_umount
+}
+
+# rail_stall SETUP VERSION RAIL
+# The longest that any read waited while the rail was lost.
+rail_stall() {
+	local stall
+
+	nfs_mount "$2" nconnect=4 "$SERVER:/export-tmpfs"
+	run_data 500 read-4k-qd1 >/dev/null
+	wait_for 60 spread_is 2 2
+	run_data 9000 read-4k-qd1 >/tmp/result &
+	sleep 2.5
+	drop_rdma both "$3"
+	wait $!
+	spread_is $(($3 ? 4 : 0)) $(($3 ? 0 : 4))
+	nft flush ruleset
+	nfs_umount
+	stall=$(jq '.jobs[0].read.lat_ns.max / 1e6 | round' /tmp/result)
+	emit rail_cuts "$1" "\"version\": \"$2\", \"rail\": $3, \"stall_ms\": $stall"
+}
+
+# part_rails SETUP...
+part_rails() {
+	local setup
+
+	for setup; do
+		use_setup "$setup"
+		on_server "head -c ${FILE_MIB}M /dev/zero >/export-tmpfs/bench.data"
+		both limit_rails $RAIL_RATE
+		rail_rate "$setup" 1
+		tune_both_rails
+		rail_rate "$setup" 2
+		heal_network
+		rail_stall "$setup" 3 1
+		rail_stall "$setup" 4.2 0
+	done
+}
