@@ -36,6 +36,7 @@ count_instructions() {
 
 	read -ra workloads <<<"${BENCH_WORKLOADS:-${DATA_WORKLOADS[*]} ${METADATA_WORKLOADS[*]}}"
 	modprobe nfsrdma_adapter
+	on_server modprobe nfsrdma_adapter
 	for setup in "${@:3}"; do
 		use_setup "$setup"
 		mount_and_warm_up
