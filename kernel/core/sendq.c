@@ -35,7 +35,9 @@ static struct nfsrdma_signal *retire(struct nfsrdma_sendq *sendq,
 		sendq->room += signal->seq - sendq->retired;
 		sendq->retired = signal->seq;
 	}
-	sendq->completions++;
+	/* A probe that overtakes a Read must not hide that the Read has stalled. */
+	if (work != NFSRDMA_WORK_KEEPALIVE || list_empty(&sendq->read_signals))
+		sendq->completions++;
 
 	list_for_each_entry_safe(piece, next, &sendq->posted_pieces, node) {
 		if ((s32)(piece->seq - sendq->retired) > 0)
