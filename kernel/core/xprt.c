@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts of an rpc_xprt that do not depend on which end it is. */
 
+#include <linux/dma-mapping.h>
 #include <linux/inet.h>
 #include <linux/mempool.h>
 #include <linux/sunrpc/addr.h>
@@ -114,7 +115,8 @@ void nfsrdma_xprt_exit(void)
 /* The adapter may write the reply's half, so it shares no cache line with the call. */
 static size_t reply_offset(const struct rpc_rqst *rqst)
 {
-	return ALIGN(rqst->rq_callsize, SMP_CACHE_BYTES);
+	return ALIGN(rqst->rq_callsize,
+		     max_t(size_t, SMP_CACHE_BYTES, dma_get_cache_alignment()));
 }
 
 int nfsrdma_xprt_buf_alloc(struct rpc_task *task)
