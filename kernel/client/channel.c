@@ -11,6 +11,11 @@
 /* Each end sets this for the other. 7 would have the server resend for ever. */
 #define RNR_RETRIES 6
 
+/* Attempts that may be stuck in the provider before their path gets no more. */
+#define STUCK_MAX 16
+
+struct workqueue_struct *nfsrdma_dial_wq;
+
 static bool port_is_active(struct nfsrdma_link *link)
 {
 	struct ib_port_attr attr;
@@ -68,7 +73,7 @@ static void send_request(struct nfsrdma_link *link)
 
 /*
  * siw dials by a blocking TCP connect, which can take minutes. That must hold
- * up neither the CM's one worker nor the client's.
+ * up neither the CM's one worker nor the workers of any connection.
  */
 static void dial(struct work_struct *work)
 {
@@ -87,7 +92,7 @@ static void dial(struct work_struct *work)
 static void start_dialling(struct nfsrdma_channel *channel)
 {
 	WRITE_ONCE(channel->dialling, true);
-	queue_work(nfsrdma_wq, &channel->dial_work);
+	queue_work(nfsrdma_dial_wq, &channel->dial_work);
 }
 
 void nfsrdma_channel_free(struct nfsrdma_channel *channel)
@@ -101,9 +106,13 @@ static void reap(struct work_struct *work)
 {
 	struct nfsrdma_channel *channel =
 		container_of(work, struct nfsrdma_channel, reap_work);
-	atomic_t *reaping = &channel->client->reaping;
+	struct nfsrdma_client *client = channel->client;
+	atomic_t *reaping = &client->reaping;
 
 	nfsrdma_link_close(&channel->link);
+	spin_lock(&client->lock);
+	list_del(&channel->in_stuck);
+	spin_unlock(&client->lock);
 	nfsrdma_channel_free(channel);
 	if (atomic_dec_and_test(reaping))
 		wake_up_var(reaping);
@@ -111,11 +120,31 @@ static void reap(struct work_struct *work)
 
 void nfsrdma_channel_discard(struct nfsrdma_channel *channel)
 {
-	atomic_inc(&channel->client->reaping);
-	if (READ_ONCE(channel->dialling))
-		queue_work(nfsrdma_wq, &channel->reap_work);
-	else
+	struct nfsrdma_client *client = channel->client;
+
+	atomic_inc(&client->reaping);
+	if (!READ_ONCE(channel->dialling)) {
 		reap(&channel->reap_work);
+		return;
+	}
+	spin_lock(&client->lock);
+	list_add(&channel->in_stuck, &client->stuck);
+	spin_unlock(&client->lock);
+	queue_work(nfsrdma_dial_wq, &channel->reap_work);
+}
+
+static bool path_is_clogged(const struct nfsrdma_channel *channel)
+{
+	struct nfsrdma_client *client = channel->client;
+	const struct nfsrdma_channel *other;
+	unsigned int count = 0;
+
+	spin_lock(&client->lock);
+	list_for_each_entry(other, &client->stuck, in_stuck)
+		count += !memcmp(&other->path, &channel->path,
+				 sizeof(channel->path));
+	spin_unlock(&client->lock);
+	return count >= STUCK_MAX;
 }
 
 static void take_answer(struct nfsrdma_channel *channel,
@@ -230,6 +259,7 @@ struct nfsrdma_channel *nfsrdma_channel_alloc(struct nfsrdma_client *client)
 	channel->client = client;
 	INIT_WORK(&channel->dial_work, dial);
 	INIT_WORK(&channel->reap_work, reap);
+	INIT_LIST_HEAD(&channel->in_stuck);
 	INIT_LIST_HEAD(&channel->in_group);
 	INIT_LIST_HEAD(&channel->calls);
 	INIT_LIST_HEAD(&channel->spare_calls);
@@ -251,7 +281,13 @@ void nfsrdma_channel_start(struct nfsrdma_channel *channel)
 	rpc_set_port(
 		&facts->peer.sa,
 		rpc_get_port((struct sockaddr *)&channel->client->xprt.addr));
-	resolve_address(&channel->link);
+	if (path_is_clogged(channel))
+		nfsrdma_link_fail(
+			&channel->link, NFSRDMA_CAUSE_RDMA_BLOCKED,
+			"%u connection requests are still unanswered; is the server up, and does the fabric pass RDMA?",
+			STUCK_MAX);
+	else
+		resolve_address(&channel->link);
 }
 
 /* Allocate all that one RPC needs, so that memory pressure cannot stop I/O. */

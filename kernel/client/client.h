@@ -52,6 +52,7 @@ struct nfsrdma_channel {
 
 	struct work_struct dial_work;
 	struct work_struct reap_work;
+	struct list_head in_stuck;
 	bool dialling;
 };
 
@@ -75,6 +76,7 @@ struct nfsrdma_client {
 	bool wanted_again; /* the administrator asked for a reconnect */
 	bool retuned;
 	bool stopping;
+	struct list_head stuck; /* channels that were given up while dialling */
 
 	wait_queue_head_t fenced;
 	atomic_t releases; /* of anything that a sender may be waiting for */
@@ -133,6 +135,7 @@ void nfsrdma_connect_kick(struct nfsrdma_client *client);
 void nfsrdma_connect_stop(struct nfsrdma_client *client);
 
 /* channel.c */
+extern struct workqueue_struct *nfsrdma_dial_wq;
 struct nfsrdma_channel *nfsrdma_channel_alloc(struct nfsrdma_client *client);
 /* Connect by channel->path. The worker is kicked when there is an outcome. */
 void nfsrdma_channel_start(struct nfsrdma_channel *channel);

@@ -22,9 +22,6 @@
 /* How long an outage lasts before attempts back off. */
 #define BRISK_PERIOD (35 * HZ)
 
-/* Attempts that may be stuck in the provider before no more are made. */
-#define REAPING_MAX 16
-
 #define BALANCE_PERIOD HZ
 #define NEVER MAX_JIFFY_OFFSET
 
@@ -302,8 +299,6 @@ static void start_attempt(struct nfsrdma_client *client)
 	slot = client->attempts[NFSRDMA_PATIENT] ? NFSRDMA_EAGER :
 						   NFSRDMA_PATIENT;
 	schedule_next_attempt(client, nfsrdma_paths_refresh(client));
-	if (atomic_read(&client->reaping) >= REAPING_MAX)
-		return;
 
 	channel = nfsrdma_channel_alloc(client);
 	if (!channel)
@@ -410,6 +405,7 @@ static void work(struct work_struct *item)
 void nfsrdma_connect_init(struct nfsrdma_client *client)
 {
 	INIT_DELAYED_WORK(&client->work, work);
+	INIT_LIST_HEAD(&client->stuck);
 	client->next_attempt = jiffies;
 	client->next_balance = jiffies;
 }

@@ -183,8 +183,14 @@ static struct xprt_class client_class = {
 
 static int __init nfsrdma_client_init(void)
 {
-	int err = xprt_register_transport(&client_class);
+	int err;
 
+	nfsrdma_dial_wq = alloc_workqueue("nfsrdma-dial", WQ_UNBOUND, 0);
+	if (!nfsrdma_dial_wq)
+		return -ENOMEM;
+	err = xprt_register_transport(&client_class);
+	if (err)
+		destroy_workqueue(nfsrdma_dial_wq);
 	if (err == -EEXIST) {
 		pr_err("stock-loaded: rpcrdma.ko holds the RDMA transport's name; run 'nfsrdmactl activate'\n");
 		return -EBUSY; /* modprobe takes -EEXIST for success */
@@ -196,7 +202,7 @@ static void __exit nfsrdma_client_exit(void)
 {
 	xprt_unregister_transport(&client_class);
 	/* A channel's reaper lets its client go before it returns. */
-	flush_workqueue(nfsrdma_wq);
+	destroy_workqueue(nfsrdma_dial_wq);
 }
 
 module_init(nfsrdma_client_init);
