@@ -28,7 +28,8 @@ $(fuzzers): build/fuzz/%: $(call fuzz_objects,tests/fuzz/%.cpp $(wildcard kernel
 
 build/fuzz/config: $(call fuzz_objects,$(addprefix ctl/,config/config.cpp config/ini.cpp \
 	policy/rule.cpp policy/setting.cpp model/names.cpp \
-	base/address.cpp base/error.cpp base/files.cpp base/text.cpp base/units.cpp))
+	base/address.cpp base/error.cpp base/files.cpp base/text.cpp base/units.cpp \
+	base/unicode.cpp))
 
 -include $(wildcard build/fuzz/objects/*/*/*.d)
 
