@@ -67,7 +67,8 @@ flavours() {
 	server start_kdc
 	defer server stop_kdc
 	write_krb5_conf
-	setsid rpc.gssd -p /run/rpc_pipefs -k "$SCRATCH/client.keytab"
+	# The debug kernel takes longer than the default 5 s to make a context.
+	setsid rpc.gssd -T 60 -U 120 -p /run/rpc_pipefs -k "$SCRATCH/client.keytab"
 	defer stop_gssd
 
 	for flavour in krb5 krb5i krb5p; do
