@@ -39,7 +39,7 @@ timed_out() {
 	on_server 'fsfreeze --unfreeze /export'
 	wait $STALLED
 	if [[ $1 == read && -z ${PHYSICAL-} ]]; then
-		server wait_for 30 history_names 'remote-access'
+		await_remote_access
 	fi
 	write_and_verify 2 /mnt-other
 
@@ -47,6 +47,16 @@ timed_out() {
 	expect_line intact
 	wait $victim
 	assert_eq "$(on_server 'tr -cd R </export/fenced | wc -c')" 0 "the reused bytes on the server"
+}
+
+# siw does not pass on why its peer ended a connection, so there only the client knows.
+await_remote_access() {
+	if [[ $LAB_PROVIDER == siw ]]; then
+		wait_for 30 history_names remote-access
+		server wait_for 30 history_names peer-closed
+	else
+		server wait_for 30 history_names remote-access
+	fi
 }
 
 expect_line() {
