@@ -8,7 +8,7 @@ lab full --kernel debug
 scenario reload reload
 scenario metrics metrics
 scenario killed killed
-scenario --reload module-loads module_loads
+scenario --full --reload module-loads module_loads
 scenario --full journal journal
 scenario --full overrun overrun
 scenario --full --timeout 600 most-rules most_rules

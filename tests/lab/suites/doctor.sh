@@ -7,20 +7,20 @@ lab quick
 lab full --kernel 6.1
 scenario healthy healthy
 scenario tcp-in-use tcp_in_use
-scenario stale-module stale_module
-scenario --reload unsafe-memreg unsafe_memreg
+scenario --full stale-module stale_module
+scenario --full --reload unsafe-memreg unsafe_memreg
 scenario --reload no-rdma-route no_rdma_route
 scenario --reload wrong-port-and-no-listener wrong_port_and_no_listener
 scenario --reload dies-on-first-rpc dies_on_first_rpc
 scenario --reload module-missing-and-stock-loaded module_missing_and_stock_loaded
 scenario path-mtu path_mtu
-scenario --reload remote-access remote_access
-scenario --reload no-frwr no_frwr
+scenario --full --reload remote-access remote_access
+scenario --full --reload no-frwr no_frwr
 scenario --full --reload rdma-blocked rdma_blocked
 scenario --full --reload peer-silent peer_silent
 scenario --full --reload memory-limit memory_limit
 scenario --full link-errors link_errors
-scenario --reload port-down own_port_down
+scenario --full --reload port-down own_port_down
 
 logged() {
 	kernel_log | grep -qE "^nfsrdma: .*: $1: "

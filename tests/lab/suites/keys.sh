@@ -3,7 +3,7 @@
 # Each key changes what goes on the wire, as Wireshark's decoder sees it.
 
 lab quick
-scenario --then check_connect connect-parameters connect_parameters
+scenario --full --then check_connect connect-parameters connect_parameters
 scenario --then check_inline inline inline
 scenario --then check_credits credits credits
 

@@ -16,7 +16,7 @@ scenario --full --reload traffic-class traffic_class
 
 lab quick --rails 2
 lab full --rails 2 --server stock
-scenario --reload each-path each_path
+scenario --full --reload each-path each_path
 
 calls_served() {
 	on_server cat /proc/net/rpc/nfsd | awk '$1 == "proc3" { print $3 }'

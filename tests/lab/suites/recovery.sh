@@ -9,7 +9,7 @@ lab full --kernel debug --provider siw
 lab full --client stock --server stock
 scenario --reload nfsd-restart survives 3 fault_nfsd_restart
 scenario device-busy survives 4.2 fault_device
-scenario server-device-busy survives 3 fault_server_device
+scenario --full server-device-busy survives 3 fault_server_device
 scenario --full --reload nfsd-restart-v4 survives 4.2 fault_nfsd_restart
 scenario --full device-idle device_idle
 scenario --full --reload device-connecting device_connecting

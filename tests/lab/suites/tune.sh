@@ -5,7 +5,7 @@
 lab quick
 lab full --kernel 6.1
 lab full --kernel debug
-scenario peer-rules peer_rules
+scenario --full peer-rules peer_rules
 scenario whole-or-nothing whole_or_nothing
 scenario now now
 scenario namespaces namespaces
