@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <thread>
 
 namespace nfsrdma::peer {
 namespace {
@@ -129,8 +130,15 @@ void Link::await_event(rdma_cm_event_type wanted) {
     }
     expect(event->event == wanted, "{} (status {}) in place of {}", rdma_event_str(event->event),
            event->status, rdma_event_str(wanted));
-    if (wanted == RDMA_CM_EVENT_ESTABLISHED) {
-        note_parameters(event->param.conn);
+    if (wanted != RDMA_CM_EVENT_ESTABLISHED) {
+        return;
+    }
+    note_parameters(event->param.conn);
+    if (id_->verbs->device->transport_type == IBV_TRANSPORT_IWARP) {
+        // The iWARP CM reports this end's ird as the initiator depth.
+        remote_ord_ = event->param.conn.initiator_depth;
+        // siw overlooks data that arrives right behind its accept, until more follows.
+        std::this_thread::sleep_for(std::chrono::milliseconds(250));
     }
 }
 
