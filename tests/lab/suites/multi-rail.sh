@@ -47,19 +47,21 @@ cuts() {
 	[[ $LAB_SERVER != stock ]] || state=unverified
 	assert_json ".connections[0].paths | map(.state) == [\"up\", \"$state\"]" nfsrdmactl status --json
 
-	start_io
 	for ((i = 0; i < $3; i++)); do
+		start_io
+		wait_for 60 io_rounds_reach 1
 		drop_rdma both "$2"
 		cut=$(now_ms)
 		wait_for 60 spread_is $(($2 ? 4 : 0)) $(($2 ? 0 : 4))
 		echo "every connection had moved $(($(now_ms) - cut)) ms after the cut"
-		await_io
+		# The rail comes back under load one time in five, and otherwise at rest.
+		if ((i % 5)); then finish_io; else await_io; fi
 		nft flush ruleset
 		cut=$(now_ms)
 		wait_for 90 spread_is 2 2
 		echo "the rail was back in use $(($(now_ms) - cut)) ms after it returned"
+		((i % 5)) || finish_io
 	done
-	finish_io
 	[[ $1 == 3 ]] || delegation_recall
 }
 
