@@ -60,11 +60,13 @@ assert_fails() {
 
 # wait_for SECONDS COMMAND...
 wait_for() {
-	local deadline=$((SECONDS + $1))
+	local deadline=$((SECONDS + $1)) pause=0.1
 
 	until "${@:2}"; do
 		((SECONDS <= deadline)) || fail "'${*:2}' did not come true in $1 s"
-		sleep 0.1
+		sleep $pause
+		# There, brisk polling would take half of the CPU from what it waits for.
+		[[ ${LAB_KERNEL-} != debug ]] || pause=1.5
 	done
 }
 

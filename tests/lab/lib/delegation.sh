@@ -21,7 +21,8 @@ open_with_delegation() {
 }
 
 # The file stays open, so only a recall makes the client return the delegation.
-delegation_recall() {
+# The subshell closes it on failure too.
+delegation_recall() (
 	local returned
 
 	wait_for 60 open_with_delegation
@@ -30,4 +31,4 @@ delegation_recall() {
 	wait_for 30 returned_more_than "$returned"
 	exec 7<&-
 	assert_eq "$(dd if="/mnt/$FILE" iflag=direct status=none)" 'after the recall'
-}
+)

@@ -8,9 +8,14 @@ tune_both_rails() {
 
 # spread_is FIRST SECOND
 spread_is() {
-	json_holds "[.connections[] | select(.state == \"connected\") | .device] |
-		[map(select(. == \"rdma0\")), map(select(. == \"rdma1\"))] | map(length) == [$1, $2]" \
-		nfsrdmactl status --json
+	local state device table
+	local -A count=([rdma0]=0 [rdma1]=0)
+
+	table=$(nfsrdmactl status)
+	while read -r _ _ state device _; do
+		[[ $state != connected ]] || count[$device]=$((count[$device] + 1))
+	done <<<"$table"
+	((count[rdma0] == $1 && count[rdma1] == $2))
 }
 
 # limit_rails RATE

@@ -37,7 +37,7 @@ assert_even_load() {
 
 # cuts VERSION RAIL COUNT
 cuts() {
-	local state=up i cut
+	local state=up i healed
 
 	mount_both_rails "$1"
 	start_io
@@ -49,20 +49,21 @@ cuts() {
 
 	for ((i = 0; i < $3; i++)); do
 		start_io
-		wait_for 60 io_rounds_reach 1
 		drop_rdma both "$2"
-		cut=$(now_ms)
 		wait_for 60 spread_is $(($2 ? 4 : 0)) $(($2 ? 0 : 4))
-		echo "every connection had moved $(($(now_ms) - cut)) ms after the cut"
 		# The rail comes back under load one time in five, and otherwise at rest.
-		if ((i % 5)); then finish_io; else await_io; fi
+		((!(i % 5))) || finish_io
 		nft flush ruleset
-		cut=$(now_ms)
+		healed=$(now_ms)
 		wait_for 90 spread_is 2 2
-		echo "the rail was back in use $(($(now_ms) - cut)) ms after it returned"
+		echo "the rail was back in use $(($(now_ms) - healed)) ms after it returned"
 		((i % 5)) || finish_io
 	done
-	[[ $1 == 3 ]] || delegation_recall
+	[[ $1 != 3 ]] || return 0
+	# Only a reply can tell the client that the server has lost its callback path.
+	start_io
+	delegation_recall
+	finish_io
 }
 
 device_deleted() {
