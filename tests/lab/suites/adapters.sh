@@ -30,6 +30,9 @@ scenario --timeout 400 small-io verified_io 4.2 rsize=32768,wsize=32768
 lab full --adapter one-read --server stock
 scenario --timeout 400 --reload few-requests few_requests
 
+lab full --adapter strict
+scenario frugal frugal
+
 lab full --adapter tiny-queue
 scenario --timeout 1800 --reload four-credits four_credits
 
@@ -44,6 +47,19 @@ verified_io() {
 	nfs_mount "$1" "retry=0${2:+,$2}"
 	mixed_verified_io
 	both assert_adapter_content
+}
+
+frugal() {
+	nfs_mount 3
+	adapter_reset
+	fio_verify --direct=1 --ioengine=libaio --iodepth=4 --bs=8k --size=1m
+	assert_eq "$(adapter_counter registrations)" 0 "the number of registrations for 8 KiB"
+
+	rm /mnt/*
+	adapter_reset
+	fio_verify --direct=1 --ioengine=libaio --iodepth=4 --bs=1m --size=16m
+	assert_eq "$(adapter_counter registrations)" 32 "the number of registrations for 1 MiB"
+	assert_eq "$(adapter_counter invalidations)" 0 "the number of local invalidations"
 }
 
 few_requests() {
