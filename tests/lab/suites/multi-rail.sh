@@ -60,9 +60,24 @@ cuts() {
 		((i % 5)) || finish_io
 	done
 	[[ $1 != 3 ]] || return 0
-	# Only a reply can tell the client that the server has lost its callback path.
-	start_io
+	(($2)) || await_new_backchannel
 	delegation_recall
+}
+
+has_bound_again() {
+	mount_stats | awk '$1 == "BIND_CONN_TO_SESSION:" && $2 { bound = 1 } END { exit !bound }'
+}
+
+# The backchannel was on the first rail. Stock finds that connection dead only by
+# losing a callback on it, and only a reply can tell the client.
+await_new_backchannel() {
+	start_io
+	if [[ $LAB_SERVER == stock ]]; then
+		wait_for 60 open_with_delegation
+		assert_status 124 on_server "timeout 1 sh -c 'echo >/export/$FILE'"
+		exec 7<&-
+	fi
+	wait_for 60 has_bound_again
 	finish_io
 }
 
