@@ -50,7 +50,8 @@ verified_io() {
 }
 
 frugal() {
-	nfs_mount 3
+	# Reading an ACL registers memory for the reply.
+	nfs_mount 3 noacl
 	adapter_reset
 	fio_verify --direct=1 --ioengine=libaio --iodepth=4 --bs=8k --size=1m
 	assert_eq "$(adapter_counter registrations)" 0 "the number of registrations for 8 KiB"
