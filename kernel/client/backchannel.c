@@ -70,6 +70,17 @@ static void refuse(struct nfsrdma_link *link, u32 xid)
 	nfsrdma_sendq_post(link, &send.wr, &send, NULL);
 }
 
+static bool hand_over(struct nfsrdma_client *client, struct rpc_rqst *rqst)
+{
+	bool taken;
+
+	spin_lock(&client->xprt.bc_pa_lock);
+	taken = READ_ONCE(client->has_backchannel) &&
+		nfsrdma_queue_callback(rqst);
+	spin_unlock(&client->xprt.bc_pa_lock);
+	return taken;
+}
+
 void nfsrdma_callback_receive(struct nfsrdma_channel *channel,
 			      struct nfsrdma_buffer *buffer,
 			      const struct nfsrdma_header *header)
@@ -108,8 +119,7 @@ void nfsrdma_callback_receive(struct nfsrdma_channel *channel,
 	callback->rqst.rq_private_buf = callback->rqst.rq_rcv_buf;
 
 	atomic_inc(&client->callbacks);
-	if (READ_ONCE(client->has_backchannel) &&
-	    nfsrdma_queue_callback(&callback->rqst)) {
+	if (hand_over(client, &callback->rqst)) {
 		nfsrdma_count(link->conn, CALLBACKS, 1);
 		return;
 	}
@@ -163,6 +173,14 @@ int nfsrdma_callback_setup(struct rpc_xprt *xprt, unsigned int requests)
 {
 	WRITE_ONCE(nfsrdma_client_of(xprt)->has_backchannel, true);
 	return 0;
+}
+
+/* NFS frees the service next, and some kernels leave xprt->bc_serv dangling. */
+void nfsrdma_callback_withdraw(struct rpc_xprt *xprt, unsigned int requests)
+{
+	spin_lock(&xprt->bc_pa_lock);
+	WRITE_ONCE(nfsrdma_client_of(xprt)->has_backchannel, false);
+	spin_unlock(&xprt->bc_pa_lock);
 }
 
 size_t nfsrdma_callback_max_payload(struct rpc_xprt *xprt)

@@ -71,10 +71,6 @@ static void send_request(struct nfsrdma_link *link)
 		nfsrdma_link_fail_errno(link, "connect", err);
 }
 
-/*
- * siw dials by a blocking TCP connect, which can take minutes. That must hold
- * up neither the CM's one worker nor the workers of any connection.
- */
 static void dial(struct work_struct *work)
 {
 	struct nfsrdma_channel *channel =
@@ -85,14 +81,21 @@ static void dial(struct work_struct *work)
 		send_request(&channel->link);
 		nfsrdma_link_leave(&channel->link);
 	}
-	WRITE_ONCE(channel->dialling, false);
 	memalloc_noio_restore(flags);
 }
 
+/*
+ * On iWARP an unanswered request cannot be withdrawn: siw's TCP connect blocks
+ * for minutes, and the CM's disconnect waits for the answer. That must hold up
+ * neither the CM's one worker, nor any connection's, nor other adapters' dials.
+ */
 static void start_dialling(struct nfsrdma_channel *channel)
 {
-	WRITE_ONCE(channel->dialling, true);
-	queue_work(nfsrdma_dial_wq, &channel->dial_work);
+	bool may_stick = channel->link.facts.adapter.reads_need_mr;
+
+	WRITE_ONCE(channel->may_stick, may_stick);
+	queue_work(may_stick ? nfsrdma_dial_wq : nfsrdma_wq,
+		   &channel->dial_work);
 }
 
 void nfsrdma_channel_free(struct nfsrdma_channel *channel)
@@ -123,7 +126,8 @@ void nfsrdma_channel_discard(struct nfsrdma_channel *channel)
 	struct nfsrdma_client *client = channel->client;
 
 	atomic_inc(&client->reaping);
-	if (!READ_ONCE(channel->dialling)) {
+	if (!READ_ONCE(channel->may_stick) ||
+	    READ_ONCE(channel->link.connected)) {
 		reap(&channel->reap_work);
 		return;
 	}

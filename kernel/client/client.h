@@ -53,7 +53,7 @@ struct nfsrdma_channel {
 	struct work_struct dial_work;
 	struct work_struct reap_work;
 	struct list_head in_stuck;
-	bool dialling;
+	bool may_stick; /* see start_dialling() */
 };
 
 /* A second attempt runs beside a slow one, and is the one that gets replaced. */
@@ -81,7 +81,7 @@ struct nfsrdma_client {
 	wait_queue_head_t fenced;
 	atomic_t releases; /* of anything that a sender may be waiting for */
 	atomic_t callbacks;
-	bool has_backchannel;
+	bool has_backchannel; /* cleared under xprt.bc_pa_lock */
 
 	/* The worker's. */
 	struct delayed_work work;
@@ -139,7 +139,7 @@ extern struct workqueue_struct *nfsrdma_dial_wq;
 struct nfsrdma_channel *nfsrdma_channel_alloc(struct nfsrdma_client *client);
 /* Connect by channel->path. The worker is kicked when there is an outcome. */
 void nfsrdma_channel_start(struct nfsrdma_channel *channel);
-/* Close and free a failed attempt; in the background if it is stuck dialling. */
+/* Close and free a failed attempt; in the background if that may block. */
 void nfsrdma_channel_discard(struct nfsrdma_channel *channel);
 /* For one that is closed. */
 void nfsrdma_channel_free(struct nfsrdma_channel *channel);
@@ -158,6 +158,7 @@ void nfsrdma_callback_make_way(struct rpc_rqst *rqst);
 int nfsrdma_callback_reply(struct nfsrdma_channel *channel,
 			   struct rpc_rqst *rqst);
 int nfsrdma_callback_setup(struct rpc_xprt *xprt, unsigned int requests);
+void nfsrdma_callback_withdraw(struct rpc_xprt *xprt, unsigned int requests);
 size_t nfsrdma_callback_max_payload(struct rpc_xprt *xprt);
 unsigned int nfsrdma_callback_slots(struct rpc_xprt *xprt);
 void nfsrdma_callback_free(struct rpc_rqst *rqst);

@@ -124,6 +124,7 @@ static const struct rpc_xprt_ops client_ops = {
 	.disable_swap = nfsrdma_xprt_disable_swap,
 	.inject_disconnect = xprt_force_disconnect,
 	.bc_setup = nfsrdma_callback_setup,
+	.bc_destroy = nfsrdma_callback_withdraw,
 	.bc_maxpayload = nfsrdma_callback_max_payload,
 	.bc_num_slots = nfsrdma_callback_slots,
 	.bc_free_rqst = nfsrdma_callback_free,
@@ -185,7 +186,8 @@ static int __init nfsrdma_client_init(void)
 {
 	int err;
 
-	nfsrdma_dial_wq = alloc_workqueue("nfsrdma-dial", WQ_UNBOUND, 0);
+	nfsrdma_dial_wq =
+		alloc_workqueue("nfsrdma-dial", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!nfsrdma_dial_wq)
 		return -ENOMEM;
 	err = xprt_register_transport(&client_class);

@@ -35,28 +35,24 @@ static inline void nfsrdma_svc_place_reply(struct svc_rqst *rqstp,
 static inline bool nfsrdma_queue_callback(struct rpc_rqst *rqst)
 {
 	struct rpc_xprt *xprt = rqst->rq_xprt;
-	struct svc_serv *serv;
-
-	set_bit(RPC_BC_PA_IN_USE, &rqst->rq_bc_pa_state);
+	struct svc_serv *serv = xprt->bc_serv;
 
 	/* Kernels that withdraw the service do it under this lock. */
-	spin_lock(&xprt->bc_pa_lock);
-	serv = xprt->bc_serv;
-	if (serv && !xprt_get(xprt))
-		serv = NULL;
-	if (serv) {
+	lockdep_assert_held(&xprt->bc_pa_lock);
+	if (!serv || !xprt_get(xprt))
+		return false;
+
+	set_bit(RPC_BC_PA_IN_USE, &rqst->rq_bc_pa_state);
 #ifdef HAVE_CALLBACK_LWQ
-		lwq_enqueue(&rqst->rq_bc_list, &serv->sv_cb_list);
-		svc_pool_wake_idle_thread(&serv->sv_pools[0]);
+	lwq_enqueue(&rqst->rq_bc_list, &serv->sv_cb_list);
+	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
 #else
-		spin_lock(&serv->sv_cb_lock);
-		list_add_tail(&rqst->rq_bc_list, &serv->sv_cb_list);
-		spin_unlock(&serv->sv_cb_lock);
-		wake_up(&serv->sv_cb_waitq);
+	spin_lock(&serv->sv_cb_lock);
+	list_add_tail(&rqst->rq_bc_list, &serv->sv_cb_list);
+	spin_unlock(&serv->sv_cb_lock);
+	wake_up(&serv->sv_cb_waitq);
 #endif
-	}
-	spin_unlock(&xprt->bc_pa_lock);
-	return serv;
+	return true;
 }
 
 #endif /* NFSRDMA_COMPAT_SUNRPC_H */
