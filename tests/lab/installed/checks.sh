@@ -42,7 +42,8 @@ after_boot() {
 	on_server 'test -d /sys/module/nfsrdma_server -a ! -d /sys/module/rpcrdma'
 	write_and_verify 4
 	assert_eq "$(nfsrdmactl status --json | jq -c '[.connections[] |
-		select(.role == "client" and .state == "connected") | .credits]')" '[24]' "the tuned credits"
+		select(.role == "client" and .state == "connected") | .limits.credits.asked]')" \
+		'[24]' "the tuned credits"
 
 	unload_transports
 	assert_autoloads nfsrdma_client nfsrdma_server
