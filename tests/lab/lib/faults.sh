@@ -36,14 +36,28 @@ fault_server_device() {
 	on_server 'lab-rdma delete && lab-rdma add'
 }
 
-fault_address() {
-	ip address delete "$CLIENT/24" dev eth0
+# rxe stops the CM's queue pair for good if a message leaves from an address that is
+# gone, with stock as with nfsrdma. Only a new device has a new one.
+revive_connection_manager() {
+	[[ $(rdma resource show qp type GSI) == *'state ERR'* ]] || return 0
+	echo "soft-RoCE stopped the $LAB_ROLE's CM; adding its device again"
+	fault_device
+}
+
+# remove_and_add_address ADDRESS
+remove_and_add_address() {
+	ip address delete "$1/24" dev eth0
 	sleep 1
-	ip address add "$CLIENT/24" dev eth0
+	ip address add "$1/24" dev eth0
+	revive_connection_manager
+}
+
+fault_address() {
+	remove_and_add_address "$CLIENT"
 }
 
 fault_server_address() {
-	on_server "ip address delete $SERVER/24 dev eth0 && sleep 1 && ip address add $SERVER/24 dev eth0"
+	server remove_and_add_address "$SERVER"
 }
 
 # Closes each of this guest's RDMA transports with no drain, as sunrpc does on an error.
