@@ -8,8 +8,9 @@ VERSION=$2
 export LAB_CLIENT=nfsrdma
 
 in_both() {
+	on_server "$1" &
 	eval "$1"
-	on_server "$1"
+	wait $!
 }
 
 # Leaves both machines with no transport module loaded.
