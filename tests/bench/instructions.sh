@@ -60,11 +60,11 @@ part_mixed() {
 }
 
 # part_profile SETUP WORKLOAD...
-# Prints where the instructions go, by module and by function. scripts/bench
+# Prints where the instructions go, by function. scripts/bench
 # has put the host's perf, with its libraries, in the checkout.
 part_profile() {
 	local perf=(env LD_LIBRARY_PATH=/src/build/bench/perf /src/build/bench/perf/perf)
-	local workload key
+	local workload
 
 	use_setup "$1"
 	mount_and_warm_up
@@ -73,9 +73,7 @@ part_profile() {
 		"${perf[@]}" record -qaBN --no-bpf-event --synth=no -e cpu-clock -c 50021 -m 1024 \
 			--delay 250 -o /tmp/perf.data -- \
 			bash -c ". $BENCH/setups.sh; run_workload 1000 $workload" >/dev/null
-		for key in dso dso,symbol; do
-			echo "$workload, by $key:"
-			"${perf[@]}" report -qi /tmp/perf.data --stdio --sort $key --percent-limit 0.2
-		done
+		echo "$workload:"
+		"${perf[@]}" report -qi /tmp/perf.data --stdio --sort dso,symbol --percent-limit 0.2
 	done
 }
