@@ -65,6 +65,7 @@ fault_disconnect() {
 	local state
 
 	for state in /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma; do
-		echo "$SERVER" >"$state/dstaddr"
+		# A writer that finds the transport locked is never woken by sunrpc.
+		wait_for 60 timeout 3 sh -c "echo $SERVER >$state/dstaddr"
 	done
 }
