@@ -10,7 +10,7 @@ scenario tcp-in-use tcp_in_use
 scenario --full stale-module stale_module
 scenario --full --reload unsafe-memreg unsafe_memreg
 scenario --reload no-rdma-route no_rdma_route
-scenario --reload wrong-port-and-no-listener wrong_port_and_no_listener
+scenario --full --reload wrong-port-and-no-listener wrong_port_and_no_listener
 scenario --reload dies-on-first-rpc dies_on_first_rpc
 scenario --reload module-missing-and-stock-loaded module_missing_and_stock_loaded
 scenario path-mtu path_mtu

@@ -8,7 +8,7 @@ lab full --adapter strict --kernel debug
 lab full --adapter strict --server stock
 scenario --timeout 400 --full --reload frwr mode frwr 5
 scenario --timeout 400 --reload inline mode inline 0
-scenario --timeout 400 --reload physical mode physical 6
+scenario --timeout 400 --full --reload physical mode physical 6
 
 lab full --adapter strict
 scenario --reload unsafe-needs-permission unsafe_needs_permission

@@ -27,7 +27,7 @@ scenario --full small-rsize small_rsize
 scenario --full nconnect nconnect
 
 lab quick
-scenario --timeout 600 v4.0 workload 4.0
+scenario --timeout 600 --full v4.0 workload 4.0
 scenario --timeout 600 v4.1 workload 4.1
 scenario nconnect nconnect
 

@@ -13,7 +13,7 @@ scenario --full --reload layers layers
 scenario --full refused-now refused_now
 
 lab quick
-scenario churn churn 2
+scenario --full churn churn 2
 
 lab full --kernel debug
 lab full --kernel debug --provider siw
