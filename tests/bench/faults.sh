@@ -44,28 +44,28 @@ rail_rate() {
 	nfs_umount
 }
 
-# rail_stall SETUP VERSION RAIL
+# rail_stall SETUP HOW VERSION RAIL
 # The longest that any read waited while the rail was lost.
 rail_stall() {
 	local stall
 
-	nfs_mount "$2" nconnect=4 "$SERVER:/export-tmpfs"
+	nfs_mount "$3" nconnect=4 "$SERVER:/export-tmpfs"
 	run_data 500 read-4k-qd1 >/dev/null
 	wait_for 60 spread_is 2 2
-	run_data 9000 read-4k-qd1 >/tmp/result &
+	run_data 8000 read-4k-qd1 >/tmp/result &
 	sleep 2.5
-	drop_rdma both "$3"
+	lose_rail "$2" "$4"
 	wait $!
-	spread_is $(($3 ? 4 : 0)) $(($3 ? 0 : 4))
-	nft flush ruleset
+	has_left_rail "$4"
+	restore_rail "$2" "$4"
 	nfs_umount
 	stall=$(jq '.jobs[0].read.lat_ns.max / 1e6 | round' /tmp/result)
-	emit rail_cuts "$1" "\"version\": \"$2\", \"rail\": $3, \"stall_ms\": $stall"
+	emit rail_cuts "$1" "\"version\": \"$3\", \"rail\": $4, \"fault\": \"$2\", \"stall_ms\": $stall"
 }
 
 # part_rails SETUP...
 part_rails() {
-	local setup
+	local setup how
 
 	for setup; do
 		use_setup "$setup"
@@ -75,7 +75,9 @@ part_rails() {
 		tune_both_rails
 		rail_rate "$setup" 2
 		heal_network
-		rail_stall "$setup" 3 1
-		rail_stall "$setup" 4.2 0
+		for how in cut device server-device; do
+			rail_stall "$setup" $how 3 1
+			rail_stall "$setup" $how 4.2 0
+		done
 	done
 }

@@ -65,7 +65,7 @@ def tables(document: Record) -> Iterator[str]:
     yield table("Two rate-limited rails against one", ("Client/server", "Workload", "Gain"),
                 ((*run, f"{gain:.2f}")
                  for run, gain in targets.rail_gains(document["rails"]).items()))
-    yield table("A cut rail", ("Client/server", "NFS", "Rail", "Longest stall, ms"),
+    yield table("A lost rail", ("Client/server", "NFS", "Rail", "Fault", "Longest stall, ms"),
                 (cut.values() for cut in document["rail_cuts"]))
     yield table("Outages", ("Transport", "Outage, s", "Resumed after, ms"),
                 (outage.values() for outage in document["outages"]))

@@ -33,7 +33,7 @@ fault_device() {
 }
 
 fault_server_device() {
-	on_server 'lab-rdma delete && lab-rdma add'
+	server fault_device
 }
 
 # rxe stops the CM's queue pair for good if a message leaves from an address that is

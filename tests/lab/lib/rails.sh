@@ -6,6 +6,41 @@ tune_both_rails() {
 	nfsrdmactl tune --peer "$SERVER/32" "remote-addrs=$SERVER2" local-addrs=eth0,eth1 >/dev/null
 }
 
+mount_both_rails() {
+	tune_both_rails
+	nfs_mount "$1" nconnect=4
+}
+
+# ensure_device RAIL
+ensure_device() {
+	[[ -e /sys/class/infiniband/rdma$1 ]] || lab-rdma add "$1"
+}
+
+# lose_rail cut|device|server-device RAIL
+lose_rail() {
+	[[ $1 == cut ]] || defer both ensure_device "$2"
+	case $1 in
+	cut) drop_rdma both "$2" ;;
+	device) lab-rdma delete "$2" ;;
+	server-device) server lab-rdma delete "$2" ;;
+	esac
+}
+
+# restore_rail cut|device|server-device RAIL
+restore_rail() {
+	case $1 in
+	cut) nft flush ruleset ;;
+	device) lab-rdma add "$2" ;;
+	server-device) server lab-rdma add "$2" ;;
+	esac
+}
+
+# has_left_rail RAIL
+# All four connections are on the other one.
+has_left_rail() {
+	spread_is $(($1 ? 4 : 0)) $(($1 ? 0 : 4))
+}
+
 # spread_is FIRST SECOND
 spread_is() {
 	local state device table

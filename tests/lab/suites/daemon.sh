@@ -7,6 +7,7 @@ lab full --kernel 6.1
 lab full --kernel debug
 scenario reload reload
 scenario metrics metrics
+scenario --full path-metrics path_metrics
 scenario killed killed
 scenario --full --reload module-loads module_loads
 scenario --full journal journal
@@ -102,6 +103,25 @@ metrics() {
 	: >$CONFIG
 	hang_up
 	assert_no_match "$(ss -ltnp)" nfsrdmad
+}
+
+path_metrics() {
+	local spare=${SERVER%.*}.101 labels
+
+	labels="server=\"$SERVER:2050\",local=\"any\",remote=\"$spare\""
+	add_server_addresses 101
+	start_daemon '[metrics]' 'listen = 9655' "[client $SERVER]" "remote-addrs = $spare"
+	nfs_mount 3 nconnect=4
+	start_io
+	wait_for 60 scrape_matches "^nfsrdma_path_connections\{$labels\} 2$"
+	promtool check metrics </tmp/metrics
+	assert_match "$(</tmp/metrics)" "^nfsrdma_path_info\{$labels,state=\"up\"\} 1$"
+	assert_eq "$(grep -c "^nfsrdma_connection_path_info{$labels," /tmp/metrics)" 2
+
+	drop_input ip saddr "$spare" udp dport 4791
+	wait_for 60 scrape_matches "^nfsrdma_path_info\{$labels,state=\"down\"\} 1$"
+	wait_for 60 scrape_matches "^nfsrdma_path_connections\{$labels\} 0$"
+	finish_io
 }
 
 killed() {

@@ -1,24 +1,28 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# One mount over two rails.
+# One mount over two rails, and the loss of either.
 
 lab quick --rails 2
 lab full --rails 2 --server stock
-scenario --timeout 400 --reload cut-v4.2 cuts 4.2 1 1
-scenario --timeout 400 --reload --full cut-first-v4.2 cuts 4.2 0 1
-scenario --timeout 400 --reload --full cut-v3 cuts 3 1 1
-scenario --timeout 400 --reload --full cut-first-v3 cuts 3 0 1
-scenario --timeout 400 --reload --full device-deleted device_deleted
+scenario --timeout 400 --reload cut-v4.2 losses cut 4.2 1
+scenario --timeout 400 --reload --full cut-first-v4.2 losses cut 4.2 0
+scenario --timeout 400 --reload --full cut-v3 losses cut 3 1
+scenario --timeout 400 --reload --full cut-first-v3 losses cut 3 0
+for how in device server-device; do
+	for version in 3 4.2; do
+		scenario --timeout 400 --reload --full $how-v$version losses $how $version 1
+		scenario --timeout 400 --reload --full $how-first-v$version losses $how $version 0
+	done
+done
 scenario --reload --full dead-at-mount dead_at_mount
-scenario --reload --full traffic-class traffic_class
+scenario --reload --full --then check_traffic_class traffic-class traffic_class
+
+lab full --rails 2
+scenario --timeout 400 --reload flapping flapping
 
 lab full --rails 2 --kernel debug
-scenario --timeout 3600 --reload fifty-cuts cuts 4.2 1 50
-
-mount_both_rails() {
-	tune_both_rails
-	nfs_mount "$1" nconnect=4
-}
+scenario --timeout 900 --reload unlike-adapters unlike_adapters
+scenario --timeout 3600 --reload fifty-cuts losses cut 4.2 1 50
 
 sent_on() {
 	cat "/sys/class/net/eth$1/statistics/tx_bytes"
@@ -35,11 +39,11 @@ assert_even_load() {
 	assert_le $((100 * first / (first + second))) 60 "the first rail's share"
 }
 
-# cuts VERSION RAIL COUNT
-cuts() {
-	local state=up i healed
+# losses HOW VERSION RAIL [COUNT]
+losses() {
+	local how=$1 version=$2 rail=$3 state=up i healed
 
-	mount_both_rails "$1"
+	mount_both_rails "$version"
 	start_io
 	wait_for 60 spread_is 2 2
 	finish_io
@@ -47,20 +51,22 @@ cuts() {
 	[[ $LAB_SERVER != stock ]] || state=unverified
 	assert_json ".connections[0].paths | map(.state) == [\"up\", \"$state\"]" nfsrdmactl status --json
 
-	for ((i = 0; i < $3; i++)); do
+	for ((i = 0; i < ${4:-1}; i++)); do
 		start_io
-		drop_rdma both "$2"
-		wait_for 60 spread_is $(($2 ? 4 : 0)) $(($2 ? 0 : 4))
+		lose_rail "$how" "$rail"
+		wait_for 60 has_left_rail "$rail"
 		# The rail comes back under load one time in five, and otherwise at rest.
 		((!(i % 5))) || finish_io
-		nft flush ruleset
+		restore_rail "$how" "$rail"
 		healed=$(now_ms)
 		wait_for 90 spread_is 2 2
 		echo "the rail was back in use $(($(now_ms) - healed)) ms after it returned"
 		((i % 5)) || finish_io
 	done
-	[[ $1 != 3 ]] || return 0
-	(($2)) || await_new_backchannel
+	[[ $version != 3 ]] || return 0
+	# The first connection has the backchannel, and so has not moved back.
+	assert_json ".connections | min_by(.id).device == \"rdma$((!rail))\"" nfsrdmactl status --json
+	((rail)) || await_new_backchannel "$how"
 	delegation_recall
 }
 
@@ -68,11 +74,12 @@ has_bound_again() {
 	mount_stats | awk '$1 == "BIND_CONN_TO_SESSION:" && $2 { bound = 1 } END { exit !bound }'
 }
 
-# The backchannel was on the first rail. Stock finds that connection dead only by
+# await_new_backchannel HOW
+# The backchannel was on the first rail. Stock finds that it was cut only by
 # losing a callback on it, and only a reply can tell the client.
 await_new_backchannel() {
 	start_io
-	if [[ $LAB_SERVER == stock ]]; then
+	if [[ $LAB_SERVER == stock && $1 == cut ]]; then
 		wait_for 60 open_with_delegation
 		assert_status 124 on_server "timeout 1 sh -c 'echo >/export/$FILE'"
 		exec 7<&-
@@ -81,15 +88,49 @@ await_new_backchannel() {
 	finish_io
 }
 
-device_deleted() {
-	mount_both_rails 4.2
+# The rail is whole again at once each time, so only its rest keeps connections away.
+flapping() {
+	local rest lost
+
+	mount_both_rails 3
 	start_io
 	wait_for 60 spread_is 2 2
+	for rest in 4000 8000 16000; do
+		lost=$(now_ms)
+		lose_rail device 1
+		restore_rail device 1
+		wait_for 60 has_left_rail 1
+		wait_for 90 spread_is 2 2
+		assert_ge $(($(now_ms) - lost)) $rest "the time in ms for which the rail rested"
+	done
+	finish_io
+}
+
+# second_rail_provider rxe|siw
+second_rail_provider() {
+	modprobe siw
 	lab-rdma delete 1
-	wait_for 60 spread_is 4 0
-	await_io
-	lab-rdma add 1
-	wait_for 90 spread_is 2 2
+	LAB_PROVIDER=$1 lab-rdma add 1
+}
+
+# Soft-iWARP registers fewer pages at a time than soft-RoCE, so it needs a longer send queue.
+unlike_adapters() {
+	local rail
+
+	defer both second_rail_provider rxe
+	both second_rail_provider siw
+	mount_both_rails 3
+	start_io
+	wait_for 120 spread_is 2 2
+	assert_json '.connections | group_by(.device) | map(map(.sq_depth) | unique) |
+		map(length) == [1, 1] and .[0] != .[1]' nfsrdmactl status --json
+	for rail in 0 1; do
+		lab-rdma delete $rail
+		wait_for 120 has_left_rail $rail
+		write_and_verify 4
+		LAB_PROVIDER=$( ((rail)) && echo siw || echo rxe) lab-rdma add $rail
+		wait_for 120 spread_is 2 2
+	done
 	finish_io
 }
 
@@ -101,22 +142,16 @@ dead_at_mount() {
 	assert_json '.connections[0].paths[1].state == "down"' nfsrdmactl status --json
 }
 
-packets_of_class() {
-	nft list counter inet class "$1" | awk '$1 == "packets" { print $2 }'
-}
-
 traffic_class() {
-	nft -f - <<-EOF
-		table inet class {
-			counter sent {}
-			counter received {}
-			chain out { type filter hook postrouting priority 0; udp dport 4791 ip dscp 26 counter name sent; }
-			chain in { type filter hook input priority 0; udp dport 4791 ip dscp 26 counter name received; }
-		}
-	EOF
 	nfsrdmactl tune --peer "$SERVER/32" tos=104
 	nfs_mount 3
-	write_and_verify 1
-	assert_ge "$(packets_of_class sent)" 256 "the number of marked packets sent"
-	assert_ge "$(packets_of_class received)" 256 "the number of marked packets received"
+	record marked write_and_verify 1
+}
+
+check_traffic_class() {
+	local sender
+
+	for sender in CLIENT SERVER; do
+		assert_eq "$(fields marked "ip.src == $sender" ip.dsfield.dscp | sort -u)" 26 "the $sender's DSCP"
+	done
 }

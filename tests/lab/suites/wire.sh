@@ -6,16 +6,12 @@ lab quick
 lab full --kernel 6.1
 lab full --client stock
 lab full --server stock
-scenario --then dissect dissects-cleanly capture
+scenario --then dissect dissects-cleanly record rdma chunked_traffic
 
 # Traffic that needs Read, Write and Reply chunks.
-capture() {
-	local tcpdump version
+chunked_traffic() {
+	local version
 
-	tcpdump -i eth0 -n -B 65536 --immediate-mode -Z root -w /tmp/rdma.pcap udp port 4791 \
-		2>/tmp/tcpdump.log &
-	tcpdump=$!
-	wait_for 60 grep -q listening /tmp/tcpdump.log
 	on_server 'cd /export && seq -f entry-%g 300 | xargs touch'
 	for version in 3 4.2; do
 		nfs_mount $version
@@ -26,10 +22,6 @@ capture() {
 		assert_rdma_moved 400000
 		nfs_umount
 	done
-	kill -INT $tcpdump
-	wait $tcpdump
-	assert_match "$(</tmp/tcpdump.log)" '^0 packets dropped by kernel'
-	mv /tmp/rdma.pcap "$SCRATCH"
 }
 
 packets() {
