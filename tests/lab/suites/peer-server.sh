@@ -13,6 +13,7 @@ scenario --full fenced-after-signal fenced_after_signal
 scenario --full fenced-after-timeout fenced_after_timeout
 scenario --full --timeout 400 private-data private_data
 scenario --full backchannel backchannel
+scenario --full --reload deadly-call deadly_call
 
 # The control: stock gives the peer nothing to complain of either.
 lab full --client stock
@@ -174,6 +175,32 @@ fenced_after_timeout() {
 		assert_match "$(peer_ask probe-fence)" '^(fenced|disconnected)$'
 		$action
 	done
+	cmp /tmp/back /tmp/source
+	end
+}
+
+# has_hung_up COUNT
+has_hung_up() {
+	(($(peer_saw chunked_calls) >= $1))
+}
+
+# The pauses double from 500 ms, less up to a quarter. Without them, seven tries take no time.
+deadly_call() {
+	local began reader
+
+	begin
+	peer_mount
+	peer_tell forget
+	peer_tell hang-up 1
+	began=$(now_ms)
+	read_file &
+	reader=$!
+	wait_for 120 has_hung_up 7
+	assert_ge $(($(now_ms) - began)) 11000 "the time in ms that seven tries took"
+	history_names dies-on-first-rpc
+	assert_le "$(kernel_log | grep -c '^nfsrdma: ')" 4 "the number of log lines"
+	peer_tell hang-up 0
+	wait $reader
 	cmp /tmp/back /tmp/source
 	end
 }

@@ -7,6 +7,7 @@ lab full --kernel debug --provider siw
 scenario --timeout 900 --reload failing-allocations failing_allocations
 
 lab full --memory 384
+lab full --memory 384 --client stock --server stock
 scenario --timeout 1800 three-times-memory three_times_memory
 
 lab quick

@@ -5,13 +5,14 @@
 //   grant N           grant N credits from now on
 //   delay MS          hold a lone call so long, to see how many more arrive
 //   stall 1|0         never answer calls that have chunks
+//   hang-up 1|0       disconnect on every call that has chunks
 //   invalidate 1|0    use Send With Invalidate if the client offers it
 //   private-data HEX  accept later connections with these bytes, or with none
 //   disconnect
 //   call-back 1|0     make a reverse call with or without a chunk, and name the reaction
-//   probe-fence       touch the latest chunk, say "open", "fenced" or "disconnected", and
-//   disconnect report            what has been seen, as NAME=VALUE words forget            start
-//   the report afresh
+//   probe-fence       touch the latest chunk, and say "open", "fenced" or "disconnected"
+//   report            what has been seen, as NAME=VALUE words
+//   forget            start the report afresh
 #include <unistd.h>
 
 #include <cstdio>

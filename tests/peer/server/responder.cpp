@@ -147,7 +147,10 @@ void Responder::serve_call(Message call) {
         if (invalidate_ && client_invalidates_) {
             exchange.invalidate = exposed->handle;
         }
-        if (stalled_) {
+        if (hangs_up_) {
+            link_.reset();
+        }
+        if (stalled_ || hangs_up_) {
             return;
         }
     }
@@ -235,6 +238,8 @@ std::string Responder::obey(const std::vector<std::string>& command) {
         delay_ = std::chrono::milliseconds(parse_number(argument));
     } else if (verb == "stall") {
         stalled_ = parse_number(argument) != 0;
+    } else if (verb == "hang-up") {
+        hangs_up_ = parse_number(argument) != 0;
     } else if (verb == "invalidate") {
         invalidate_ = parse_number(argument) != 0;
     } else if (verb == "private-data") {

@@ -53,6 +53,7 @@ private:
     std::chrono::milliseconds delay_{0};
     bool invalidate_ = true;
     bool stalled_ = false;
+    bool hangs_up_ = false;
     const Fault* fault_ = nullptr;
 
     std::optional<Segment> last_exposed_;
