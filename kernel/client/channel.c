@@ -71,6 +71,16 @@ static void send_request(struct nfsrdma_link *link)
 		nfsrdma_link_fail_errno(link, "connect", err);
 }
 
+/* A reaper would only sleep for as long as the provider does. */
+static void set_dialling(struct nfsrdma_channel *channel, bool is_dialling)
+{
+	spin_lock(&channel->client->lock);
+	channel->is_dialling = is_dialling;
+	if (channel->awaits_dial)
+		queue_work(nfsrdma_dial_wq, &channel->reap_work);
+	spin_unlock(&channel->client->lock);
+}
+
 static void dial(struct work_struct *work)
 {
 	struct nfsrdma_channel *channel =
@@ -78,7 +88,9 @@ static void dial(struct work_struct *work)
 	unsigned int flags = memalloc_noio_save();
 
 	if (nfsrdma_link_enter(&channel->link)) {
+		set_dialling(channel, true);
 		send_request(&channel->link);
+		set_dialling(channel, false);
 		nfsrdma_link_leave(&channel->link);
 	}
 	memalloc_noio_restore(flags);
@@ -133,8 +145,10 @@ void nfsrdma_channel_discard(struct nfsrdma_channel *channel)
 	}
 	spin_lock(&client->lock);
 	list_add(&channel->in_stuck, &client->stuck);
+	channel->awaits_dial = channel->is_dialling;
+	if (!channel->awaits_dial)
+		queue_work(nfsrdma_dial_wq, &channel->reap_work);
 	spin_unlock(&client->lock);
-	queue_work(nfsrdma_dial_wq, &channel->reap_work);
 }
 
 static bool path_is_clogged(const struct nfsrdma_channel *channel)

@@ -54,6 +54,9 @@ struct nfsrdma_channel {
 	struct work_struct reap_work;
 	struct list_head in_stuck;
 	bool may_stick; /* see start_dialling() */
+	bool is_dialling; /* under the client's lock */
+	bool awaits_dial; /* to be reaped when that ends; under the same lock */
+	unsigned long move_by; /* once the channel that it replaces drains */
 };
 
 /* A second attempt runs beside a slow one, and is the one that gets replaced. */

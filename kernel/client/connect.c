@@ -23,6 +23,11 @@
 #define BRISK_PERIOD (35 * HZ)
 
 #define BALANCE_PERIOD HZ
+
+/* How long a move holds new calls back, and the pause after one is given up. */
+#define MOVE_PATIENCE (3 * HZ)
+#define MOVE_REST (10 * HZ)
+
 #define NEVER MAX_JIFFY_OFFSET
 
 void nfsrdma_connect_kick(struct nfsrdma_client *client)
@@ -209,6 +214,36 @@ static void close_channel(struct nfsrdma_client *client)
 	nfsrdma_channel_free(channel);
 }
 
+/*
+ * A call that is resent from another address misses the server's reply cache,
+ * so a move gives way to a slow one. Returns how long it may yet take.
+ */
+static unsigned long drain_for_move(struct nfsrdma_client *client, int slot)
+{
+	struct nfsrdma_channel *move = client->attempts[slot];
+	struct nfsrdma_link *link = &client->channel->link;
+	bool ordered;
+
+	if (!move->move_by) {
+		move->move_by = (jiffies + MOVE_PATIENCE) | 1;
+		nfsrdma_watch_drain(link);
+	}
+	if (until(move->move_by))
+		return until(move->move_by);
+
+	spin_lock(&client->lock);
+	ordered = client->wanted_again;
+	if (!ordered)
+		nfsrdma_watch_undrain(link);
+	spin_unlock(&client->lock);
+	if (ordered)
+		return NEVER;
+	nfsrdma_client_released(client);
+	drop_attempt(client, slot, NFSRDMA_CAUSE_ADMIN);
+	client->next_balance = jiffies + MOVE_REST;
+	return NEVER;
+}
+
 /* Act on an attempt's outcome; returns how long it may yet take. */
 static unsigned long settle(struct nfsrdma_client *client, int slot)
 {
@@ -237,7 +272,7 @@ static unsigned long settle(struct nfsrdma_client *client, int slot)
 	if (nfsrdma_link_failed(link))
 		end_attempt(client, slot, true);
 	else if (client->channel)
-		nfsrdma_watch_drain(&client->channel->link);
+		return drain_for_move(client, slot);
 	else
 		open_channel(client, slot);
 	return NEVER;
@@ -434,7 +469,10 @@ void nfsrdma_connect_stop(struct nfsrdma_client *client)
 				  "no mount uses the connection any more");
 		close_channel(client);
 	}
-	wait_var_event(&client->reaping, !atomic_read(&client->reaping));
+	/* In steps, since a dial can outlast the hung task detector's patience. */
+	while (atomic_read_acquire(&client->reaping))
+		wait_var_event_timeout(&client->reaping,
+				       !atomic_read(&client->reaping), 10 * HZ);
 	/* A kick that saw "stopping" unset has finished, as its link is closed. */
 	cancel_delayed_work_sync(&client->work);
 }

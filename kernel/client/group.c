@@ -5,6 +5,9 @@
 
 #include "client/client.h"
 
+/* A path that is wanted is tried again well within this time. */
+#define DOWN_MEMORY (30 * HZ)
+
 static LIST_HEAD(groups);
 static DEFINE_SPINLOCK(groups_lock);
 
@@ -54,6 +57,13 @@ u32 nfsrdma_group_payload(struct nfsrdma_group *group)
 	return READ_ONCE(group->payload);
 }
 
+/* A path that no connection needs is not tried, so its state may be old news. */
+static bool is_known_down(const struct nfsrdma_path *path)
+{
+	return path->state == NFSRDMA_PATH_DOWN &&
+	       jiffies - path->blamed_at < DOWN_MEMORY;
+}
+
 /* The mount's own address is unreachable, and so is the server as it was. */
 static bool could_have_restarted(struct nfsrdma_group *group)
 {
@@ -65,7 +75,7 @@ static bool could_have_restarted(struct nfsrdma_group *group)
 			return false;
 	for (i = 0; i < group->path_count; i++)
 		if (nfsrdma_path_is_primary(group, &group->paths[i].key) &&
-		    group->paths[i].state != NFSRDMA_PATH_DOWN)
+		    !is_known_down(&group->paths[i]))
 			return false;
 	return true;
 }
@@ -88,18 +98,25 @@ static bool is_same_server(struct nfsrdma_group *group,
 	       could_have_restarted(group);
 }
 
-/* What was verified against the old id proves nothing about the new one. */
-static void change_instance(struct nfsrdma_group *group, u64 instance)
+/*
+ * What was verified against the old id proves nothing about the new one.
+ * Another port may have a server of its own, so its channels stay.
+ */
+static void change_instance(struct nfsrdma_group *group,
+			    const struct nfsrdma_facts *facts)
 {
+	u64 instance = facts->peer_offer.instance;
 	struct nfsrdma_channel *channel;
 	unsigned int i;
 
 	group->instance = instance;
-	for (i = 0; i < group->path_count; i++)
+	for (i = 0; i < group->known_count; i++)
 		group->paths[i].was_verified = false;
 	list_for_each_entry(channel, &group->channels, in_group)
 		if (channel->accepted &&
-		    channel->link.facts.peer_offer.instance != instance)
+		    channel->link.facts.peer_offer.instance != instance &&
+		    rpc_get_port(&channel->link.facts.peer.sa) ==
+			    rpc_get_port(&facts->peer.sa))
 			nfsrdma_link_fail(
 				&channel->link, NFSRDMA_CAUSE_ADMIN,
 				"the server at %pISc has restarted or been replaced",
@@ -122,7 +139,7 @@ bool nfsrdma_group_accept(struct nfsrdma_group *group,
 	if (channel->accepted) {
 		WRITE_ONCE(group->payload, payload);
 		if (group->instance != facts->peer_offer.instance)
-			change_instance(group, facts->peer_offer.instance);
+			change_instance(group, facts);
 		group->instance_known = true;
 	}
 	if (channel->accepted && path)
@@ -132,7 +149,7 @@ bool nfsrdma_group_accept(struct nfsrdma_group *group,
 	if (!same_server)
 		nfsrdma_link_fail(
 			&channel->link, NFSRDMA_CAUSE_WRONG_SERVER,
-			"this is not the server at %pISc; correct remote-addrs",
+			"its id is not that of the server at %pISc; unless that has just restarted, correct remote-addrs",
 			&group->address);
 	else if (!channel->accepted)
 		nfsrdma_link_fail(

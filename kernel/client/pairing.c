@@ -26,10 +26,13 @@ static void to_endpoint(union nfsrdma_endpoint *endpoint,
 	}
 }
 
+/* With no @spec, any address will do. */
 static bool is_named(const struct nfsrdma_addr *spec,
 		     const struct net_device *dev, const void *address,
 		     size_t length)
 {
+	if (!spec)
+		return true;
 	if (!spec->length)
 		return !strcmp(dev->name, spec->ifname);
 	return spec->length == length && !memcmp(spec->bytes, address, length);
@@ -112,6 +115,18 @@ static enum fit fit_pair(struct net *net, const struct nfsrdma_addr *spec,
 			       fit_ipv6(dev, spec, key, best);
 	rcu_read_unlock();
 	return best;
+}
+
+void nfsrdma_pair_source(const struct nfsrdma_group *group,
+			 const struct nfsrdma_path_key *key,
+			 union nfsrdma_endpoint *source)
+{
+	struct nfsrdma_path_key on_link;
+
+	*source = key->local;
+	if (!source->sa.sa_family &&
+	    fit_pair(group->net, NULL, &key->remote, &on_link) == FIT_ON_LINK)
+		*source = on_link.local;
 }
 
 static unsigned int list_remotes(const struct nfsrdma_group *group,

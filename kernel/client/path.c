@@ -32,7 +32,8 @@ struct nfsrdma_path *nfsrdma_path_find(struct nfsrdma_group *group,
 	struct nfsrdma_path *path;
 
 	lockdep_assert_held(&group->lock);
-	for (path = group->paths; path < paths_end(group); path++)
+	for (path = group->paths; path < group->paths + group->known_count;
+	     path++)
 		if (same_key(&path->key, key))
 			return path;
 	return NULL;
@@ -44,37 +45,49 @@ bool nfsrdma_path_is_primary(const struct nfsrdma_group *group,
 	return rpc_cmp_addr(&key->remote.sa, &group->address.sa);
 }
 
+/* Give @key the place @index, with its history. A full table loses its last entry. */
+static void place(struct nfsrdma_group *group, unsigned int index,
+		  const struct nfsrdma_path_key *key)
+{
+	struct nfsrdma_path *path = nfsrdma_path_find(group, key);
+
+	if (!path) {
+		if (group->known_count < NFSRDMA_MAX_PATHS)
+			group->known_count++;
+		path = &group->paths[group->known_count - 1];
+		*path = (struct nfsrdma_path){
+			.key = *key,
+			.tried_at = jiffies,
+		};
+	}
+	swap(*path, group->paths[index]);
+}
+
 unsigned int nfsrdma_paths_refresh(struct nfsrdma_client *client)
 {
 	struct nfsrdma_group *group = client->group;
 	struct {
 		struct nfsrdma_settings settings;
 		struct nfsrdma_path_key keys[NFSRDMA_MAX_PATHS];
-	} *scratch = kmalloc(sizeof(*scratch), GFP_NOIO | __GFP_NOWARN);
-	unsigned int i, count, kept = 0;
-	struct nfsrdma_path *path;
+		union nfsrdma_endpoint sources[NFSRDMA_MAX_PATHS];
+	} *scratch = kzalloc(sizeof(*scratch), GFP_NOIO | __GFP_NOWARN);
+	unsigned int i, count;
 
 	if (!scratch)
 		return READ_ONCE(group->path_count);
 	nfsrdma_conn_get_settings(&client->conn, &scratch->settings);
 	count = nfsrdma_pair_addresses(group, &scratch->settings,
 				       scratch->keys);
+	for (i = 0; count > 1 && i < count; i++)
+		nfsrdma_pair_source(group, &scratch->keys[i],
+				    &scratch->sources[i]);
 
 	spin_lock(&group->lock);
-	for (path = group->paths; path < paths_end(group); path++)
-		for (i = 0; i < count; i++)
-			if (same_key(&path->key, &scratch->keys[i])) {
-				group->paths[kept++] = *path;
-				break;
-			}
-	group->path_count = kept;
-	for (i = 0; i < count; i++)
-		if (!nfsrdma_path_find(group, &scratch->keys[i]))
-			group->paths[group->path_count++] =
-				(struct nfsrdma_path){
-					.key = scratch->keys[i],
-					.tried_at = jiffies,
-				};
+	for (i = 0; i < count; i++) {
+		place(group, i, &scratch->keys[i]);
+		group->paths[i].source = scratch->sources[i];
+	}
+	group->path_count = count;
 	spin_unlock(&group->lock);
 	kfree(scratch);
 	return count;
@@ -113,9 +126,10 @@ static u64 rank(struct nfsrdma_client *client, const struct nfsrdma_path *path)
 {
 	struct nfsrdma_group *group = client->group;
 	const struct nfsrdma_channel *slow = client->attempts[NFSRDMA_PATIENT];
-	bool moves_source = client->last_path.remote.sa.sa_family &&
-			    memcmp(&client->last_path.local, &path->key.local,
-				   sizeof(path->key.local));
+	const struct nfsrdma_path *last =
+		nfsrdma_path_find(group, &client->last_path);
+	bool moves_source = last && memcmp(&last->source, &path->source,
+					   sizeof(path->source));
 
 	if (is_bad(path) || (slow && same_key(&slow->path, &path->key)))
 		return BIT_ULL(40) -
@@ -162,23 +176,36 @@ static bool is_moving(struct nfsrdma_group *group)
 	return false;
 }
 
+/* Working paths go by their load. Bad ones take turns, since each try is slow. */
+static bool is_better_move(struct nfsrdma_client *client,
+			   const struct nfsrdma_path *path,
+			   const struct nfsrdma_path *than)
+{
+	if (is_bad(path) != is_bad(than))
+		return is_bad(than);
+	if (is_bad(path))
+		return time_before(path->tried_at, than->tried_at);
+	return users(client->group, path, client) <
+	       users(client->group, than, client);
+}
+
 bool nfsrdma_path_choose_better(struct nfsrdma_client *client,
 				struct nfsrdma_channel *channel)
 {
 	struct nfsrdma_group *group = client->group;
 	struct nfsrdma_path *path, *best = NULL;
-	unsigned int least = 0;
+	unsigned int here = 0;
 
 	spin_lock(&group->lock);
 	path = nfsrdma_path_find(group, &client->channel->path);
 	if (path && !is_moving(group))
-		least = users(group, path, client);
+		here = users(group, path, client);
 	for (path = group->paths; path < paths_end(group); path++) {
-		if (users(group, path, client) >= least ||
+		if (users(group, path, client) >= here ||
 		    (is_bad(path) && time_before(jiffies, path->retry_at)))
 			continue;
-		least = users(group, path, client);
-		best = path;
+		if (!best || is_better_move(client, path, best))
+			best = path;
 	}
 	if (best) {
 		take(group, best, channel);
@@ -227,6 +254,7 @@ static void blame(struct nfsrdma_path *path,
 		path->state = NFSRDMA_PATH_SKIPPED;
 		rest = SKIP_REST;
 	}
+	path->blamed_at = jiffies;
 	path->retry_at = jiffies + rest;
 }
 

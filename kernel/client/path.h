@@ -21,10 +21,12 @@ struct nfsrdma_path_key {
 
 struct nfsrdma_path {
 	struct nfsrdma_path_key key;
+	union nfsrdma_endpoint source; /* see nfsrdma_pair_source() */
 	enum nfsrdma_path_state state;
 	enum nfsrdma_cause cause;
 	unsigned long retry_at; /* when it is down or skipped */
-	unsigned long failed_at;
+	unsigned long failed_at; /* when it last lost its connections */
+	unsigned long blamed_at; /* that, or an attempt */
 	unsigned long tried_at;
 	unsigned int flaps;
 	bool was_verified;
@@ -43,6 +45,8 @@ struct nfsrdma_group {
 	bool instance_known;
 	struct list_head channels; /* open or connecting */
 	unsigned int path_count;
+	/* Behind those come paths that are gone, in case their address returns. */
+	unsigned int known_count;
 	struct nfsrdma_path paths[NFSRDMA_MAX_PATHS];
 };
 
@@ -58,6 +62,10 @@ bool nfsrdma_group_accept(struct nfsrdma_group *group,
 unsigned int nfsrdma_pair_addresses(const struct nfsrdma_group *group,
 				    const struct nfsrdma_settings *settings,
 				    struct nfsrdma_path_key *keys);
+/* The address that @key sends from; AF_UNSPEC if that is left to a route. */
+void nfsrdma_pair_source(const struct nfsrdma_group *group,
+			 const struct nfsrdma_path_key *key,
+			 union nfsrdma_endpoint *source);
 
 /* path.c */
 struct nfsrdma_path *nfsrdma_path_find(struct nfsrdma_group *group,

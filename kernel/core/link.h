@@ -158,6 +158,12 @@ void nfsrdma_watch_probe(struct nfsrdma_link *link);
 /* Close with cause "admin" once nothing is in flight, or time has run out. */
 void nfsrdma_watch_drain(struct nfsrdma_link *link);
 
+/* The link may still close, if it has just run dry. */
+static inline void nfsrdma_watch_undrain(struct nfsrdma_link *link)
+{
+	WRITE_ONCE(link->watch.draining, false);
+}
+
 /* An RPC has begun. */
 static inline void nfsrdma_watch_busy(struct nfsrdma_link *link)
 {

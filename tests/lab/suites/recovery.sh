@@ -2,6 +2,11 @@
 # shellcheck shell=bash
 # Verified I/O on a hard mount outlives each fault, with no error and no lost byte.
 
+lab full
+lab full --kernel debug
+lab full --client stock --server stock
+scenario --timeout 3600 --reload many-disconnects disconnects 500
+
 lab quick
 lab full --kernel 6.1
 lab full --kernel debug
@@ -17,19 +22,28 @@ scenario --full partition-in survives 3 fault_partition in
 scenario --full partition-out survives 4.2 fault_partition out
 scenario --full address survives 3 fault_address
 scenario --full server-address survives 4.2 fault_server_address
+scenario --full partition-both survives 3 fault_partition both
+scenario --full --timeout 400 loss loss
+scenario disconnects disconnects 10
+# Last, because stock's module does not unload after it.
 scenario --full --timeout 600 --reload server-reset server_reset
 
 lab quick
 lab full --kernel debug
-scenario partition partition 3
-scenario disconnects disconnects 10
-scenario --full long-partition partition 25
-scenario --full --timeout 400 loss loss
-scenario --full --timeout 1800 many-disconnects disconnects 500
-scenario --full --reload silent-server silent_server
-scenario --full --reload silent-client silent_client
+lab full --kernel debug --provider siw
 scenario --full --reload slow-server slow_server
 scenario --full unmount-while-cut unmount_while_cut
+
+lab full --kernel debug --provider siw
+scenario unanswered-attempts unanswered_attempts
+
+# On soft-iWARP a keepalive completes when TCP takes it, and so finds no silence.
+lab quick
+lab full --kernel debug
+scenario partition partition 3
+scenario --full long-partition partition 25
+scenario --full --reload silent-server silent_server
+scenario --full --reload silent-client silent_client
 
 # survives VERSION FAULT...
 survives() {
@@ -171,4 +185,21 @@ unmount_while_cut() {
 	wait_for 30 json_holds '.connections == []' nfsrdmactl status --json
 	wait_for 30 rmmod nfsrdma_client
 	modprobe nfsrdma_client
+}
+
+has_unanswered_attempts() {
+	(($(ss -Htn state syn-sent dport = :2050 | wc -l) >= 4))
+}
+
+# Each attempt blocks in TCP for two minutes. A worker that waited would count as hung.
+unanswered_attempts() {
+	nfs_mount 3
+	start_io
+	await_io
+	drop_rdma both
+	fault_disconnect
+	wait_for 60 has_unanswered_attempts
+	assert_no_match "$(cat /proc/[0-9]*/stack 2>/dev/null || :)" nfsrdma_link_close
+	heal_network
+	finish_io
 }

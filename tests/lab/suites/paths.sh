@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Which paths a rule makes, which of them a mount uses, and how they are shown.
+
+lab quick --rails 2
+lab full --rails 2 --kernel debug
+scenario --reload wrong-server wrong_server
+scenario --timeout 400 --reload --full restart-on-one-rail restart_on_one_rail
+scenario --timeout 400 --reload --full restart-after-failover restart_after_failover
+scenario --reload --full two-ports two_ports
+scenario --reload --full small-payload small_payload
+scenario --reload --full range range
+scenario --timeout 400 --reload --full ipv6 ipv6
+scenario --reload --full source-kept source_kept local-addrs=eth0,eth1
+scenario --reload --full routed-source-kept source_kept
+scenario --timeout 400 --reload --full dead-paths-take-turns dead_paths_take_turns
+scenario --timeout 400 --reload --full address-returns address_returns
+scenario --timeout 400 --reload --full slow-call-stays slow_call_stays
+scenario --timeout 400 --reload --full shown shown
+
+# Private data: RFC 8797's part, and ours.
+OFFER=f6ab0e1801010303
+OTHER_ID=6e667372000000000123456789abcdef
+
+# paths_are LIST
+# Each path as "REMOTE STATE CONNECTIONS", with commas between.
+paths_are() {
+	json_holds "[.connections[0].paths[] | \"\(.remote | sub(\":2050$\"; \"\")) \(.state) \(.connections)\"] |
+		join(\", \") == \"$1\"" nfsrdmactl status --json
+}
+
+assert_skipped_as() {
+	assert_json ".connections[0].paths[1].cause == \"$1\"" nfsrdmactl status --json
+	assert_match "$(nfsrdmactl status)" "skipped: $1 +0$"
+	history_names "$1"
+}
+
+peer_was_dialled() {
+	(($(peer_saw connections)))
+}
+
+# The listed address serves the same files, first with another id and then with none.
+wrong_server() {
+	local data
+
+	peer_start
+	peer_tell private-data $OFFER$OTHER_ID
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$CLIENT"
+	nfs_mount 3 nconnect=2
+	start_io
+	wait_for 60 paths_are "$SERVER up 2, $CLIENT skipped 0"
+	assert_skipped_as wrong-server
+
+	# Nor is it believed when it is the only one to answer.
+	drop_rdma both
+	wait_for 60 paths_are "$SERVER down 0, $CLIENT skipped 0"
+	for data in $OFFER$OTHER_ID $OFFER; do
+		assert_eq "$(peer_saw calls)" 0 "the number of calls to the wrong server"
+		peer_tell private-data "$data"
+		peer_tell forget
+		wait_for 60 peer_was_dialled
+	done
+	heal_network
+	finish_io
+	assert_eq "$(peer_saw calls)" 0 "the number of calls to the wrong server"
+}
+
+# New modules have a new id, and only the second rail is there to give it.
+restart_on_one_rail() {
+	mount_both_rails 3
+	start_io
+	wait_for 60 spread_is 2 2
+	lose_rail cut 0
+	wait_for 60 has_left_rail 0
+	on_server 'lab-transport nfsrdma'
+	await_io
+	wait_for 60 paths_are "$SERVER down 0, $SERVER2 up 4"
+	restore_rail cut 0
+	wait_for 90 paths_are "$SERVER up 2, $SERVER2 up 2"
+	finish_io
+}
+
+# One connection has no cause to move back, so nothing has seen the first rail return.
+restart_after_failover() {
+	tune_both_rails
+	nfs_mount 3
+	lose_rail cut 0
+	write_and_verify 1
+	restore_rail cut 0
+	sleep 31
+	paths_are "$SERVER down 0, $SERVER2 up 1"
+	on_server 'lab-transport nfsrdma'
+	write_and_verify 1
+	assert_eq "$(only_connection peer)" "$SERVER:2050"
+}
+
+# Two servers, with two ids, at one address.
+two_ports() {
+	peer_start
+	peer_tell private-data $OFFER$OTHER_ID
+	peer_mount
+	peer_start 2051
+	nfs_mount 3 "nolock,mounthost=$SERVER,mountproto=tcp,port=2051" "$CLIENT:/export-tmpfs" /mnt-other
+	write_and_verify 1
+	write_and_verify 1 /mnt-other
+	assert_eq "$(xprt_stat connect_count) $(xprt_stat connect_count /mnt-other)" '1 1' \
+		"the connections that each mount has made"
+}
+
+# With no registration, the inline size is the I/O size.
+small_payload() {
+	nfsrdmactl tune memreg=inline
+	server nfsrdmactl tune --server --peer "$CLIENT2" inline=4k
+	mount_both_rails 3
+	start_io
+	wait_for 60 paths_are "$SERVER up 4, $SERVER2 skipped 0"
+	assert_skipped_as payload-too-small
+
+	server nfsrdmactl tune --server --peer "$CLIENT2" --reset
+	wait_for 90 paths_are "$SERVER up 2, $SERVER2 up 2"
+	finish_io
+}
+
+range() {
+	local net=${SERVER%.*}
+
+	add_server_addresses 101 102 103
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$net.101-103"
+	nfs_mount 3 nconnect=4
+	start_io
+	wait_for 60 paths_are "$SERVER up 1, $net.101 up 1, $net.102 up 1, $net.103 up 1"
+	finish_io
+}
+
+ipv6() {
+	nfsrdmactl tune --peer "$SERVER6" "remote-addrs=$SERVER2_6" "local-addrs=eth0,$CLIENT2_6"
+	nfs_mount 4.2 nconnect=4 "[$SERVER6]:/export"
+	start_io
+	wait_for 60 paths_are "[$SERVER6] up 2, [$SERVER2_6] up 2"
+	spread_is 2 2
+	lose_rail cut 0
+	wait_for 60 paths_are "[$SERVER6] down 0, [$SERVER2_6] up 4"
+	finish_io
+}
+
+# source_kept [SETTING]
+# The other rail is listed first, so it would win a tie.
+source_kept() {
+	local spare=${SERVER%.*}.101
+
+	add_server_addresses 101
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2,$spare" "$@"
+	nfs_mount 3
+	start_io
+	await_io
+	drop_input ip saddr "$SERVER" udp dport 4791
+	wait_for 60 paths_are "$SERVER down 0, $SERVER2 untried 0, $spare up 1"
+	assert_match "$(only_connection local)" "^$CLIENT:"
+	finish_io
+}
+
+# The two that stay dead are listed before the one that returns.
+dead_paths_take_turns() {
+	local net=${SERVER%.*}
+
+	add_server_addresses 101 102
+	drop_input ip saddr "{ $net.101, $net.102 }" udp dport 4791
+	drop_rdma both 1
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$net.101,$net.102,$SERVER2"
+	nfs_mount 3 nconnect=4
+	start_io
+	wait_for 90 paths_are "$SERVER up 4, $net.101 down 0, $net.102 down 0, $SERVER2 down 0"
+	nft delete table inet lab
+	wait_for 90 paths_are "$SERVER up 2, $net.101 down 0, $net.102 down 0, $SERVER2 up 2"
+	finish_io
+}
+
+# As when the server's restart takes the carrier away, and a network manager the address.
+address_returns() {
+	mount_both_rails 3
+	start_io
+	wait_for 60 spread_is 2 2
+	lose_rail cut 0
+	wait_for 60 has_left_rail 0
+	defer ip address replace "$CLIENT2/24" dev eth1
+	lose_rail device 1
+	ip address delete "$CLIENT2/24" dev eth1
+	wait_for 60 json_holds "all(.connections[0].paths[]; .local | startswith(\"$CLIENT\"))" \
+		nfsrdmactl status --json
+	on_server 'lab-transport nfsrdma'
+	ip address add "$CLIENT2/24" dev eth1
+	restore_rail device 1
+	finish_io
+}
+
+# The rail returns while each connection has a call that the frozen export holds.
+slow_call_stays() {
+	local made i calls=()
+
+	lose_rail cut 1
+	tune_both_rails
+	nfs_mount 3 nconnect=2
+	on_server 'mkdir /export/{1..8}'
+	stat /mnt/{1..8} >/dev/null
+	wait_for 60 spread_is 2 0
+	made=$(xprt_stat connect_count)
+	on_server 'fsfreeze --freeze /export'
+	defer on_server 'fsfreeze --unfreeze /export 2>/dev/null || true'
+	for i in {1..8}; do
+		mkdir /mnt/$i/new &
+		calls+=($!)
+		wait_for 30 json_holds "[.connections[].in_flight] | add == $i" nfsrdmactl status --json
+		! json_holds 'all(.connections[]; .in_flight > 0)' nfsrdmactl status --json || break
+	done
+	restore_rail cut 1
+	wait_for 60 paths_are "$SERVER up 2, $SERVER2 up 0"
+	sleep 12
+	assert_eq "$(xprt_stat connect_count)" "$made" "the number of connections made"
+	on_server 'fsfreeze --unfreeze /export'
+	for i in "${calls[@]}"; do
+		wait "$i"
+	done
+	wait_for 60 spread_is 1 1
+}
+
+# top_shows REGEX...
+top_shows() {
+	local screen pattern
+
+	screen=$(nfsrdmactl top --count 1)
+	for pattern; do
+		grep -qE "$pattern" <<<"$screen" || return
+	done
+}
+
+shown() {
+	local busy='[0-9.]+[KM]iB +[0-9.]+[KM]iB' first="$CLIENT +$SERVER" second="$CLIENT2 +$SERVER2"
+
+	mount_both_rails 3
+	start_io
+	wait_for 60 spread_is 2 2
+	wait_for 120 top_shows "$first:2050 +up +2 +$busy" "$second:2050 +up +2 +$busy"
+	assert_match "$(nfsrdmactl status)" "$second +up +2$"
+	assert_match "$(nfsrdmactl doctor)" "$SERVER2 from $CLIENT2 .*: up; connections 2"
+
+	lose_rail cut 1
+	wait_for 60 has_left_rail 1
+	wait_for 120 top_shows "$first:2050 +up +4 +$busy" "$second:2050 +down: [a-z-]+ +0 +0 ?B +0 ?B"
+	assert_match "$(nfsrdmactl status)" "$second +down: [a-z-]+ +0$"
+	assert_match "$(nfsrdmactl doctor || :)" "$SERVER2 from $CLIENT2 .*: down \("
+	finish_io
+}
