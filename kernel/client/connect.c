@@ -108,6 +108,17 @@ static bool is_misconfiguration(enum nfsrdma_cause cause)
 	       cause == NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL;
 }
 
+/* A move is off: the open channel takes calls again, unless it was told to close. */
+static void stay(struct nfsrdma_client *client)
+{
+	spin_lock(&client->lock);
+	if (!client->wanted_again)
+		nfsrdma_watch_undrain(&client->channel->link);
+	spin_unlock(&client->lock);
+	nfsrdma_client_released(client);
+	client->next_balance = jiffies + MOVE_REST;
+}
+
 static void end_attempt(struct nfsrdma_client *client, int slot, bool report)
 {
 	struct nfsrdma_channel *channel = client->attempts[slot];
@@ -116,6 +127,8 @@ static void end_attempt(struct nfsrdma_client *client, int slot, bool report)
 	enum nfsrdma_cause cause = nfsrdma_link_settle_error(link)->cause;
 
 	client->attempts[slot] = NULL;
+	if (channel->move_by && client->channel)
+		stay(client);
 	nfsrdma_path_leave(client->group, channel);
 	if (report)
 		nfsrdma_conn_not_opened(&client->conn, &link->facts,
@@ -187,8 +200,13 @@ static void close_channel(struct nfsrdma_client *client)
 	struct nfsrdma_channel *channel = client->channel;
 	struct nfsrdma_link *link = &channel->link;
 	struct rpc_xprt *xprt = &client->xprt;
+	bool choose_afresh;
 
 	nfsrdma_link_close(link);
+	/* A waiting move has another source address, and older settings. */
+	spin_lock(&client->lock);
+	choose_afresh = channel->in_flight || client->wanted_again;
+	spin_unlock(&client->lock);
 	nfsrdma_path_leave(client->group, channel);
 	nfsrdma_ending_judge(client, channel);
 	nfsrdma_conn_ended(&client->conn, &link->facts, &link->error);
@@ -212,6 +230,8 @@ static void close_channel(struct nfsrdma_client *client)
 	xprt_disconnect_done(xprt);
 	nfsrdma_client_released(client);
 	nfsrdma_channel_free(channel);
+	if (choose_afresh)
+		drop_attempt(client, NFSRDMA_PATIENT, NFSRDMA_CAUSE_ADMIN);
 }
 
 /*
@@ -221,26 +241,14 @@ static void close_channel(struct nfsrdma_client *client)
 static unsigned long drain_for_move(struct nfsrdma_client *client, int slot)
 {
 	struct nfsrdma_channel *move = client->attempts[slot];
-	struct nfsrdma_link *link = &client->channel->link;
-	bool ordered;
 
 	if (!move->move_by) {
 		move->move_by = (jiffies + MOVE_PATIENCE) | 1;
-		nfsrdma_watch_drain(link);
+		nfsrdma_watch_drain(&client->channel->link);
 	}
 	if (until(move->move_by))
 		return until(move->move_by);
-
-	spin_lock(&client->lock);
-	ordered = client->wanted_again;
-	if (!ordered)
-		nfsrdma_watch_undrain(link);
-	spin_unlock(&client->lock);
-	if (ordered)
-		return NEVER;
-	nfsrdma_client_released(client);
 	drop_attempt(client, slot, NFSRDMA_CAUSE_ADMIN);
-	client->next_balance = jiffies + MOVE_REST;
 	return NEVER;
 }
 

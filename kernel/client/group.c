@@ -58,14 +58,19 @@ u32 nfsrdma_group_payload(struct nfsrdma_group *group)
 }
 
 /* A path that no connection needs is not tried, so its state may be old news. */
-static bool is_known_down(const struct nfsrdma_path *path)
+static bool is_known_down(const struct nfsrdma_client *client,
+			  const struct nfsrdma_path *path)
 {
-	return path->state == NFSRDMA_PATH_DOWN &&
-	       jiffies - path->blamed_at < DOWN_MEMORY;
+	if (path->state != NFSRDMA_PATH_DOWN)
+		return false;
+	return jiffies - path->blamed_at < DOWN_MEMORY ||
+	       (client->in_outage &&
+		time_after_eq(path->blamed_at, client->outage_start));
 }
 
 /* The mount's own address is unreachable, and so is the server as it was. */
-static bool could_have_restarted(struct nfsrdma_group *group)
+static bool could_have_restarted(struct nfsrdma_group *group,
+				 const struct nfsrdma_client *client)
 {
 	const struct nfsrdma_channel *channel;
 	unsigned int i;
@@ -75,7 +80,7 @@ static bool could_have_restarted(struct nfsrdma_group *group)
 			return false;
 	for (i = 0; i < group->path_count; i++)
 		if (nfsrdma_path_is_primary(group, &group->paths[i].key) &&
-		    !is_known_down(&group->paths[i]))
+		    !is_known_down(client, &group->paths[i]))
 			return false;
 	return true;
 }
@@ -95,7 +100,7 @@ static bool is_same_server(struct nfsrdma_group *group,
 	if (group->instance_known && instance == group->instance)
 		return true;
 	return instance && path && path->was_verified &&
-	       could_have_restarted(group);
+	       could_have_restarted(group, channel->client);
 }
 
 /*

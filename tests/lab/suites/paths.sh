@@ -7,6 +7,7 @@ lab full --rails 2 --kernel debug
 scenario --reload wrong-server wrong_server
 scenario --timeout 400 --reload --full restart-on-one-rail restart_on_one_rail
 scenario --timeout 400 --reload --full restart-after-failover restart_after_failover
+scenario --timeout 600 --reload --full restart-after-backoff restart_after_backoff
 scenario --reload --full two-ports two_ports
 scenario --reload --full small-payload small_payload
 scenario --reload --full range range
@@ -92,6 +93,19 @@ restart_after_failover() {
 	on_server 'lab-transport nfsrdma'
 	write_and_verify 1
 	assert_eq "$(only_connection peer)" "$SERVER:2050"
+}
+
+# The paths take turns, and by the second rail's turn the first has not been tried for 30 s.
+restart_after_backoff() {
+	tune_both_rails
+	nfs_mount 3
+	start_io
+	lose_rail device 0
+	wait_for 60 spread_is 0 1
+	nfsrdmactl tune reconnect-min=45s reconnect-max=45s
+	on_server 'lab-transport nfsrdma'
+	wait_for 240 io_rounds_reach $(($(wc -l </tmp/background.rounds) + 2))
+	finish_io
 }
 
 # Two servers, with two ids, at one address.
@@ -216,6 +230,13 @@ slow_call_stays() {
 	wait_for 60 paths_are "$SERVER up 2, $SERVER2 up 0"
 	sleep 12
 	assert_eq "$(xprt_stat connect_count)" "$made" "the number of connections made"
+
+	# Nor does an ordered reconnect take them to a waiting move, where each would run again.
+	wait_for 60 json_holds 'any(.connections[]; .draining)' nfsrdmactl status --json
+	for i in $(nfsrdmactl status --json | jq '.connections[].id'); do
+		nfsrdmactl reconnect "$i"
+	done
+	wait_for 60 has_connected_more_than $((made + 1))
 	on_server 'fsfreeze --unfreeze /export'
 	for i in "${calls[@]}"; do
 		wait "$i"

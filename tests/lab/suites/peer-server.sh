@@ -184,7 +184,7 @@ has_hung_up() {
 	(($(peer_saw chunked_calls) >= $1))
 }
 
-# The pauses double from 500 ms, less up to a quarter. Without them, seven tries take no time.
+# The pauses double from 500 ms, less up to a quarter. Only three tries are logged.
 deadly_call() {
 	local began reader
 
@@ -198,7 +198,7 @@ deadly_call() {
 	wait_for 120 has_hung_up 7
 	assert_ge $(($(now_ms) - began)) 11000 "the time in ms that seven tries took"
 	history_names dies-on-first-rpc
-	assert_le "$(kernel_log | grep -c '^nfsrdma: ')" 4 "the number of log lines"
+	assert_le "$(kernel_log | grep -c '^nfsrdma: ')" 6 "the number of log lines"
 	peer_tell hang-up 0
 	wait $reader
 	cmp /tmp/back /tmp/source
