@@ -11,6 +11,18 @@ lab full --kernel debug --provider siw
 scenario --timeout 600 --reload v4.2 flavours 4.2
 scenario --timeout 600 --reload --full v3 flavours 3
 
+# The daemons tell only syslog why they refuse.
+keep_syslog() {
+	rm -f /dev/log
+	setsid socat -u UNIX-RECV:/dev/log "CREATE:$SCRATCH/syslog.$LAB_ROLE" &>/dev/null &
+	wait_for 60 test -S /dev/log
+}
+
+show_syslog() {
+	pkill -f '^socat -u UNIX-RECV:/dev/log'
+	sed 's/<[0-9]*>/\n/g' "$SCRATCH/syslog.$LAB_ROLE"
+}
+
 write_krb5_conf() {
 	cat >/etc/krb5.conf <<-EOF
 		[libdefaults]
@@ -64,6 +76,8 @@ stop_gssd() {
 flavours() {
 	local flavour
 
+	both keep_syslog
+	defer both show_syslog
 	server start_kdc
 	defer server stop_kdc
 	write_krb5_conf

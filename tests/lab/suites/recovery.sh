@@ -4,6 +4,7 @@
 
 lab full
 lab full --kernel debug
+lab full --kernel debug --provider siw
 lab full --client stock --server stock
 scenario --timeout 3600 --reload many-disconnects disconnects 500
 
@@ -108,24 +109,34 @@ loss() {
 	nfs_mount 4.2
 	both tc qdisc add dev eth0 root netem delay 1ms loss 2% reorder 2%
 	fio_verify --direct=1 --ioengine=libaio --iodepth=8 --size=2m --bssplit=4k/50:64k/50
-	assert_eq "$(xprt_stat connect_count)" 1 "the number of connections made"
+	echo "$(xprt_stat connect_count) connections made"
+	# The control is of the data alone: stock reconnects.
+	[[ $LAB_CLIENT == stock ]] || assert_eq "$(xprt_stat connect_count)" 1 "the number of connections made"
 }
 
 # disconnects COUNT
+# The loop starts no program: on the debug kernel that costs more than a reconnect.
 disconnects() {
-	local seed=${LAB_SEED:-$RANDOM} made i
+	local seed=${LAB_SEED:-$RANDOM} made=0 goal writer='' silence
 
 	echo "LAB_SEED=$seed"
 	RANDOM=$seed
 	nfs_mount 4.2
 	start_io
-	for ((i = 0; i < $1; i++)); do
-		made=$(xprt_stat connect_count)
-		sleep "0.$((RANDOM % 20 / 10))$((RANDOM % 10))"
-		fault_disconnect
-		wait_for 60 has_connected_more_than "$made"
+	goal=$(($(xprt_stat connect_count) + $1))
+	exec {silence}<> <(:)
+	while ((made < goal)); do
+		# A writer that finds the transport locked is never woken by sunrpc.
+		[[ -z $writer ]] || kill -KILL "$writer" 2>/dev/null || :
+		echo "$SERVER" >/sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma/dstaddr &
+		writer=$!
+		disown
+		read -r -t "0.$((RANDOM % 9))$((RANDOM % 9 + 1))" -u $silence || :
+		[[ $(</proc/self/mountstats) =~ xprt:.rdma\ [0-9]+\ [0-9]+\ ([0-9]+) ]]
+		made=${BASH_REMATCH[1]}
 	done
 	finish_io
+	echo "$(wc -l </tmp/background.rounds) rounds of I/O"
 }
 
 # Every credit is held by a write that the frozen export will not finish.

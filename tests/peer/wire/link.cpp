@@ -278,6 +278,7 @@ bool Link::send(const Bytes& bytes, std::optional<uint32_t> invalidate) {
                         .num_sge = bytes.empty() ? 0 : 1,
                         .opcode = invalidate ? IBV_WR_SEND_WITH_INV : IBV_WR_SEND};
     request.invalidate_rkey = invalidate.value_or(0);
+    request.wr.rdma.rkey = request.invalidate_rkey; // where soft-iWARP's library looks for it
     return run(request);
 }
 
