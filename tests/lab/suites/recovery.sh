@@ -105,12 +105,16 @@ partition() {
 	assert_le "$(kernel_log | grep -c 'nfsrdma: ')" 6 "the number of log lines"
 }
 
+# Each RDMA Read is one packet: soft-RoCE fails the queue pair when it resumes a longer one.
 loss() {
+	[[ $LAB_CLIENT == stock ]] || tune_client inline=4k
 	nfs_mount 4.2
 	both tc qdisc add dev eth0 root netem delay 1ms loss 2% reorder 2%
-	fio_verify --direct=1 --ioengine=libaio --iodepth=8 --size=2m --bssplit=4k/50:64k/50
+	fio_verify --direct=1 --ioengine=libaio --iodepth=8 --size=2m --bs=4k --filename=lossy
+	assert_eq "$(dd if=/mnt/lossy bs=64k iflag=direct status=none | md5sum)" \
+		"$(on_server 'md5sum </export/lossy')"
 	echo "$(xprt_stat connect_count) connections made"
-	# The control is of the data alone: stock reconnects.
+	# The control is of the data alone.
 	[[ $LAB_CLIENT == stock ]] || assert_eq "$(xprt_stat connect_count)" 1 "the number of connections made"
 }
 

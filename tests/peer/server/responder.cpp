@@ -174,8 +174,9 @@ std::string Responder::probe_fence() {
         return "disconnected";
     }
     const Segment target{last_exposed_->handle, 1, last_exposed_->offset};
-    const bool reached =
-        last_readable_ ? link_->read(target).has_value() : link_->write(target, "!");
+    // On iWARP a Write completes before it is judged, but a Read behind it does not.
+    const bool reached = last_readable_ ? link_->read(target).has_value()
+                                        : link_->write(target, "!") && link_->flush();
     link_.reset();
     return reached ? "open" : "fenced";
 }

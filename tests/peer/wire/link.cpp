@@ -311,6 +311,12 @@ bool Link::write(const Segment& target, const Bytes& bytes) {
     return true;
 }
 
+bool Link::flush() {
+    ibv_sge sink = staging_.piece(0, 0);
+    ibv_send_wr request{.sg_list = &sink, .num_sge = 1, .opcode = IBV_WR_RDMA_READ};
+    return id_->verbs->device->transport_type != IBV_TRANSPORT_IWARP || run(request);
+}
+
 std::optional<Bytes> Link::read(const Segment& source) {
     Bytes bytes;
     while (bytes.size() < source.length) {

@@ -63,6 +63,8 @@ public:
     bool send(const Bytes& bytes, std::optional<uint32_t> invalidate = {});
     bool send_at_once(const std::vector<Bytes>& messages);
     bool write(const Segment& target, const Bytes& bytes);
+    // Whether the other end has accepted every Write so far.
+    bool flush();
     std::optional<Bytes> read(const Segment& source);
     std::optional<Received> receive();
 
