@@ -279,10 +279,10 @@ static unsigned long settle(struct nfsrdma_client *client, int slot)
 	/* Only this worker closes links, so it needs no gate to use one. */
 	if (nfsrdma_link_failed(link))
 		end_attempt(client, slot, true);
-	else if (client->channel)
-		return drain_for_move(client, slot);
-	else
+	else if (!client->channel)
 		open_channel(client, slot);
+	else
+		return drain_for_move(client, slot);
 	return NEVER;
 }
 

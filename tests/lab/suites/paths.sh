@@ -221,7 +221,7 @@ slow_call_stays() {
 	on_server 'fsfreeze --freeze /export'
 	defer on_server 'fsfreeze --unfreeze /export 2>/dev/null || true'
 	for i in {1..8}; do
-		mkdir /mnt/$i/new &
+		mkdir "/mnt/$i/new" &
 		calls+=($!)
 		wait_for 30 json_holds "[.connections[].in_flight] | add == $i" nfsrdmactl status --json
 		! json_holds 'all(.connections[]; .in_flight > 0)' nfsrdmactl status --json || break
