@@ -158,12 +158,12 @@ ipv6() {
 }
 
 # source_kept [SETTING]
-# The other rail is listed first, so it would win a tie.
+# The other rail is listed first, so it would win a tie, and a race with a slow attempt.
 source_kept() {
 	local spare=${SERVER%.*}.101
 
 	add_server_addresses 101
-	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2,$spare" "$@"
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2,$spare" reconnect-min=5s "$@"
 	nfs_mount 3
 	start_io
 	await_io
