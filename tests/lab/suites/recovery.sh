@@ -134,7 +134,7 @@ disconnects() {
 		[[ -z $writer ]] || kill -KILL "$writer" 2>/dev/null || :
 		echo "$SERVER" >/sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma/dstaddr &
 		writer=$!
-		disown
+		disown "$writer" 2>/dev/null || : # unless it has ended already
 		read -r -t "0.$((RANDOM % 9))$((RANDOM % 9 + 1))" -u $silence || :
 		[[ $(</proc/self/mountstats) =~ xprt:.rdma\ [0-9]+\ [0-9]+\ ([0-9]+) ]]
 		made=${BASH_REMATCH[1]}
