@@ -45,18 +45,40 @@ bool nfsrdma_path_is_primary(const struct nfsrdma_group *group,
 	return rpc_cmp_addr(&key->remote.sa, &group->address.sa);
 }
 
-/* Give @key the place @index, with its history. A full table loses its last entry. */
-static void place(struct nfsrdma_group *group, unsigned int index,
-		  const struct nfsrdma_path_key *key)
+static bool is_listed(const struct nfsrdma_path *path,
+		      const struct nfsrdma_path_key *keys, unsigned int count)
 {
-	struct nfsrdma_path *path = nfsrdma_path_find(group, key);
+	while (count--)
+		if (same_key(&path->key, &keys[count]))
+			return true;
+	return false;
+}
+
+/* A full table has a path that is gone, since one of @keys is not in it yet. */
+static struct nfsrdma_path *spare_entry(struct nfsrdma_group *group,
+					const struct nfsrdma_path_key *keys,
+					unsigned int count)
+{
+	struct nfsrdma_path *path;
+
+	if (group->known_count < NFSRDMA_MAX_PATHS)
+		return &group->paths[group->known_count++];
+	path = &group->paths[NFSRDMA_MAX_PATHS - 1];
+	while (path > group->paths && is_listed(path, keys, count))
+		path--;
+	return path;
+}
+
+/* Give the key at @index the same place in the table, with its history. */
+static void place(struct nfsrdma_group *group, unsigned int index,
+		  const struct nfsrdma_path_key *keys, unsigned int count)
+{
+	struct nfsrdma_path *path = nfsrdma_path_find(group, &keys[index]);
 
 	if (!path) {
-		if (group->known_count < NFSRDMA_MAX_PATHS)
-			group->known_count++;
-		path = &group->paths[group->known_count - 1];
+		path = spare_entry(group, keys, count);
 		*path = (struct nfsrdma_path){
-			.key = *key,
+			.key = keys[index],
 			.tried_at = jiffies,
 		};
 	}
@@ -84,7 +106,7 @@ unsigned int nfsrdma_paths_refresh(struct nfsrdma_client *client)
 
 	spin_lock(&group->lock);
 	for (i = 0; i < count; i++) {
-		place(group, i, &scratch->keys[i]);
+		place(group, i, scratch->keys, count);
 		group->paths[i].source = scratch->sources[i];
 	}
 	group->path_count = count;
