@@ -16,6 +16,9 @@
 
 #define NFSRDMA_CALL_BUCKETS 128
 
+/* For how long the worker may sleep, if only a kick need wake it. */
+#define NFSRDMA_NEVER MAX_JIFFY_OFFSET
+
 struct nfsrdma_channel {
 	struct nfsrdma_link link;
 	struct nfsrdma_client *client;
@@ -94,6 +97,7 @@ struct nfsrdma_client {
 	unsigned long last_attempt;
 	unsigned long next_attempt;
 	unsigned long next_balance;
+	unsigned long next_move;
 	unsigned int doublings;
 	bool in_outage;
 	bool ever_replied;
@@ -132,10 +136,25 @@ static inline void nfsrdma_client_released(struct nfsrdma_client *client)
 	xprt_write_space(&client->xprt);
 }
 
+static inline unsigned long nfsrdma_until(unsigned long when)
+{
+	unsigned long now = jiffies;
+
+	return time_after(when, now) ? when - now : 0;
+}
+
 /* connect.c */
 void nfsrdma_connect_init(struct nfsrdma_client *client);
 void nfsrdma_connect_kick(struct nfsrdma_client *client);
 void nfsrdma_connect_stop(struct nfsrdma_client *client);
+
+/* move.c, for the worker while a channel is open. */
+/* Start a move if one is due; returns when to look again. */
+unsigned long nfsrdma_move_consider(struct nfsrdma_client *client);
+/* @move has connected. True if it is to wait, until move_by, for the drain. */
+bool nfsrdma_move_drain(struct nfsrdma_client *client,
+			struct nfsrdma_channel *move);
+void nfsrdma_move_cancel(struct nfsrdma_client *client);
 
 /* channel.c */
 extern struct workqueue_struct *nfsrdma_dial_wq;

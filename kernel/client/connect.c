@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The worker that keeps a client connected: it closes a failed channel, makes
- * attempts while tasks want one, and moves to a better path when there is one.
+ * attempts while tasks want one, and carries out the moves that move.c starts.
  *
  * sunrpc sleeps 3 s after a refusal and the CM resends a lost request after
  * 4 s, so retrying is done here. It never needs the transport's send lock.
@@ -22,14 +22,6 @@
 /* How long an outage lasts before attempts back off. */
 #define BRISK_PERIOD (35 * HZ)
 
-#define BALANCE_PERIOD HZ
-
-/* How long a move holds new calls back, and the pause after one is given up. */
-#define MOVE_PATIENCE (3 * HZ)
-#define MOVE_REST (10 * HZ)
-
-#define NEVER MAX_JIFFY_OFFSET
-
 void nfsrdma_connect_kick(struct nfsrdma_client *client)
 {
 	if (!READ_ONCE(client->stopping))
@@ -40,11 +32,6 @@ static unsigned long live_jiffies(struct nfsrdma_client *client,
 				  enum nfsrdma_key key)
 {
 	return msecs_to_jiffies(nfsrdma_conn_live(&client->conn, key));
-}
-
-static unsigned long until(unsigned long when)
-{
-	return time_after(when, jiffies) ? when - jiffies : 0;
 }
 
 /* reconnect-min doubled @doublings times, within reconnect-max. */
@@ -108,17 +95,6 @@ static bool is_misconfiguration(enum nfsrdma_cause cause)
 	       cause == NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL;
 }
 
-/* A move is off: the open channel takes calls again, unless it was told to close. */
-static void stay(struct nfsrdma_client *client)
-{
-	spin_lock(&client->lock);
-	if (!client->wanted_again)
-		nfsrdma_watch_undrain(&client->channel->link);
-	spin_unlock(&client->lock);
-	nfsrdma_client_released(client);
-	client->next_balance = jiffies + MOVE_REST;
-}
-
 static void end_attempt(struct nfsrdma_client *client, int slot, bool report)
 {
 	struct nfsrdma_channel *channel = client->attempts[slot];
@@ -128,7 +104,7 @@ static void end_attempt(struct nfsrdma_client *client, int slot, bool report)
 
 	client->attempts[slot] = NULL;
 	if (channel->move_by && client->channel)
-		stay(client);
+		nfsrdma_move_cancel(client);
 	nfsrdma_path_leave(client->group, channel);
 	if (report)
 		nfsrdma_conn_not_opened(&client->conn, &link->facts,
@@ -174,7 +150,9 @@ static void open_channel(struct nfsrdma_client *client, int slot)
 	spin_lock(&client->lock);
 	client->channel = channel;
 	client->wanted = false;
-	client->wanted_again = false;
+	/* The order came after this attempt had taken its settings. */
+	if (client->wanted_again)
+		nfsrdma_watch_drain(&channel->link);
 	spin_unlock(&client->lock);
 
 	spin_lock(&xprt->transport_lock);
@@ -234,24 +212,6 @@ static void close_channel(struct nfsrdma_client *client)
 		drop_attempt(client, NFSRDMA_PATIENT, NFSRDMA_CAUSE_ADMIN);
 }
 
-/*
- * A call that is resent from another address misses the server's reply cache,
- * so a move gives way to a slow one. Returns how long it may yet take.
- */
-static unsigned long drain_for_move(struct nfsrdma_client *client, int slot)
-{
-	struct nfsrdma_channel *move = client->attempts[slot];
-
-	if (!move->move_by) {
-		move->move_by = (jiffies + MOVE_PATIENCE) | 1;
-		nfsrdma_watch_drain(&client->channel->link);
-	}
-	if (until(move->move_by))
-		return until(move->move_by);
-	drop_attempt(client, slot, NFSRDMA_CAUSE_ADMIN);
-	return NEVER;
-}
-
 /* Act on an attempt's outcome; returns how long it may yet take. */
 static unsigned long settle(struct nfsrdma_client *client, int slot)
 {
@@ -259,18 +219,18 @@ static unsigned long settle(struct nfsrdma_client *client, int slot)
 	struct nfsrdma_link *link;
 
 	if (!channel)
-		return NEVER;
+		return NFSRDMA_NEVER;
 	link = &channel->link;
 
 	/* Pairs with take_answer(). */
 	if (!smp_load_acquire(&channel->established)) {
-		if (!until(channel->started + ATTEMPT_LIMIT))
+		if (!nfsrdma_until(channel->started + ATTEMPT_LIMIT))
 			nfsrdma_link_fail(
 				link, NFSRDMA_CAUSE_RDMA_BLOCKED,
 				"no answer to the connection request in %u s; is the server up, and does the fabric pass RDMA?",
 				ATTEMPT_LIMIT / HZ);
 		if (!nfsrdma_link_failed(link))
-			return until(channel->started + ATTEMPT_LIMIT);
+			return nfsrdma_until(channel->started + ATTEMPT_LIMIT);
 	} else if (!channel->accepted && !nfsrdma_link_failed(link) &&
 		   nfsrdma_channel_prepare(channel)) {
 		nfsrdma_group_accept(client->group, channel);
@@ -281,9 +241,11 @@ static unsigned long settle(struct nfsrdma_client *client, int slot)
 		end_attempt(client, slot, true);
 	else if (!client->channel)
 		open_channel(client, slot);
+	else if (!nfsrdma_move_drain(client, channel))
+		drop_attempt(client, slot, NFSRDMA_CAUSE_ADMIN);
 	else
-		return drain_for_move(client, slot);
-	return NEVER;
+		return nfsrdma_until(channel->move_by);
+	return NFSRDMA_NEVER;
 }
 
 /* The address of a transport can be rewritten through sysfs. */
@@ -315,6 +277,8 @@ static void schedule_next_attempt(struct nfsrdma_client *client,
 {
 	unsigned long longest = live_jiffies(client, NFSRDMA_KEY_RECONNECT_MAX);
 
+	/* A timer may fire late by an eighth of its time. */
+	longest += longest / 8;
 	if (!client->in_outage ||
 	    time_after(jiffies,
 		       client->last_attempt + longest + ATTEMPT_LIMIT)) {
@@ -322,7 +286,7 @@ static void schedule_next_attempt(struct nfsrdma_client *client,
 		client->outage_start = jiffies;
 		client->doublings = 0;
 	}
-	if (!until(client->outage_start + BRISK_PERIOD))
+	if (!nfsrdma_until(client->outage_start + BRISK_PERIOD))
 		client->doublings++;
 	client->last_attempt = jiffies;
 	client->next_attempt = jiffies + pause(client, client->doublings);
@@ -358,6 +322,21 @@ static void start_attempt(struct nfsrdma_client *client)
 	client->attempts[slot] = channel;
 }
 
+/* An ordered reconnect is for new settings, which an older attempt lacks. */
+static void take_order(struct nfsrdma_client *client)
+{
+	bool ordered;
+
+	spin_lock(&client->lock);
+	ordered = client->wanted_again;
+	client->wanted_again = false;
+	spin_unlock(&client->lock);
+	if (!ordered)
+		return;
+	drop_attempt(client, NFSRDMA_PATIENT, NFSRDMA_CAUSE_ADMIN);
+	drop_attempt(client, NFSRDMA_EAGER, NFSRDMA_CAUSE_ADMIN);
+}
+
 static unsigned long connect(struct nfsrdma_client *client)
 {
 	bool wanted, retuned;
@@ -370,53 +349,20 @@ static unsigned long connect(struct nfsrdma_client *client)
 
 	if (retuned)
 		client->next_attempt = jiffies;
-	if (wanted && !until(client->next_attempt)) {
-		spin_lock(&client->lock);
-		client->wanted_again = false;
-		spin_unlock(&client->lock);
+	if (wanted && !nfsrdma_until(client->next_attempt)) {
+		take_order(client);
 		nfsrdma_conn_set_phase(&client->conn, NFSRDMA_STATE_CONNECTING);
 		if (!client->in_outage)
 			client->xprt.stat.connect_start = jiffies;
 		start_attempt(client);
 	} else if (!wanted && !client->attempts[NFSRDMA_PATIENT] &&
 		   !client->attempts[NFSRDMA_EAGER] &&
-		   !until(client->next_attempt)) {
+		   !nfsrdma_until(client->next_attempt)) {
 		nfsrdma_conn_set_phase(&client->conn, NFSRDMA_STATE_CLOSED);
 	}
-	return wanted || until(client->next_attempt) ?
-		       until(client->next_attempt) :
-		       NEVER;
-}
-
-/* A move connects first and drains afterwards, so a dead path costs no I/O. */
-static unsigned long balance(struct nfsrdma_client *client)
-{
-	struct nfsrdma_link *link = &client->channel->link;
-	const struct nfsrdma_settings *settings = &link->facts.settings;
-	struct nfsrdma_channel *channel;
-
-	if (!settings->local_addrs.count && !settings->remote_addrs.count)
-		return NEVER;
-	if (until(client->next_balance))
-		return until(client->next_balance);
-	client->next_balance = jiffies + BALANCE_PERIOD;
-
-	nfsrdma_paths_refresh(client);
-	if (nfsrdma_path_is_suspect(client->group, client->channel))
-		nfsrdma_watch_probe(link);
-
-	/* The server sends its callbacks down one connection; leave that be. */
-	if (READ_ONCE(client->has_backchannel) ||
-	    client->attempts[NFSRDMA_PATIENT] || nfsrdma_link_draining(link))
-		return BALANCE_PERIOD;
-	channel = nfsrdma_channel_alloc(client);
-	if (channel && nfsrdma_path_choose_better(client, channel)) {
-		client->attempts[NFSRDMA_PATIENT] = channel;
-		nfsrdma_channel_start(channel);
-	} else {
-		kfree(channel);
-	}
-	return BALANCE_PERIOD;
+	return wanted || nfsrdma_until(client->next_attempt) ?
+		       nfsrdma_until(client->next_attempt) :
+		       NFSRDMA_NEVER;
 }
 
 static void work(struct work_struct *item)
@@ -434,13 +380,14 @@ static void work(struct work_struct *item)
 		close_channel(client);
 	patient = settle(client, NFSRDMA_PATIENT);
 	eager = settle(client, NFSRDMA_EAGER);
-	next = client->channel ? balance(client) : connect(client);
+	next = client->channel ? nfsrdma_move_consider(client) :
+				 connect(client);
 
 	if (client->attempts[NFSRDMA_PATIENT] ||
 	    client->attempts[NFSRDMA_EAGER])
 		next = min_t(unsigned long, next, ATTEMPT_LIMIT);
 	next = min3(next, patient, eager);
-	if (next != NEVER)
+	if (next != NFSRDMA_NEVER)
 		queue_delayed_work(nfsrdma_wq, &client->work, next);
 	memalloc_noio_restore(flags);
 }
@@ -451,6 +398,7 @@ void nfsrdma_connect_init(struct nfsrdma_client *client)
 	INIT_LIST_HEAD(&client->stuck);
 	client->next_attempt = jiffies;
 	client->next_balance = jiffies;
+	client->next_move = jiffies;
 }
 
 /* No task is left, and sunrpc's wait queues are empty for good. */
@@ -464,7 +412,7 @@ void nfsrdma_connect_stop(struct nfsrdma_client *client)
 	/* A mount that gave up waiting still leaves its cause behind. */
 	patient = client->attempts[NFSRDMA_PATIENT];
 	if (patient && !client->channel &&
-	    !until(patient->started + FIRST_PATIENCE)) {
+	    !nfsrdma_until(patient->started + FIRST_PATIENCE)) {
 		nfsrdma_link_fail(
 			&patient->link, NFSRDMA_CAUSE_RDMA_BLOCKED,
 			"no answer to the connection request before the mount gave up; is the server up, and does the fabric pass RDMA?");

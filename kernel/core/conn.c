@@ -269,13 +269,25 @@ static bool would_strand(struct nfsrdma_conn *conn,
 	return strands;
 }
 
+/* A client's attempt keeps the settings that it began with. */
+static bool is_outdated(struct nfsrdma_conn *conn)
+{
+	bool outdated;
+
+	spin_lock(&conn->lock);
+	outdated = nfsrdma_conn_pending(conn, &conn->settings) ||
+		   (conn->role == NFSRDMA_ROLE_CLIENT &&
+		    conn->phase == NFSRDMA_STATE_CONNECTING);
+	spin_unlock(&conn->lock);
+	return outdated;
+}
+
 const char *nfsrdma_conns_apply(struct net *net, struct nfsrdma_policy *policy,
 				bool now)
 {
 	struct nfsrdma_net *state = nfsrdma_net(net);
 	struct nfsrdma_conn *conn;
 	unsigned long id;
-	u32 pending;
 
 	lockdep_assert_held(&state->lock);
 	xa_for_each(&state->conns, id, conn) {
@@ -293,10 +305,7 @@ const char *nfsrdma_conns_apply(struct net *net, struct nfsrdma_policy *policy,
 	xa_for_each(&state->conns, id, conn) {
 		follow_policy(conn);
 		conn->ops->retuned(conn);
-		spin_lock(&conn->lock);
-		pending = nfsrdma_conn_pending(conn, &conn->settings);
-		spin_unlock(&conn->lock);
-		if (now && pending)
+		if (now && is_outdated(conn))
 			conn->ops->reconnect(conn);
 		cond_resched();
 	}

@@ -93,13 +93,14 @@ io_rounds_reach() {
 	(($(wc -l </tmp/background.rounds) >= $1))
 }
 
+# await_io [SECONDS]
 # Waits for a whole round that began after now.
 await_io() {
-	wait_for 120 io_rounds_reach $(($(wc -l </tmp/background.rounds) + 2))
+	wait_for "${1:-120}" io_rounds_reach $(($(wc -l </tmp/background.rounds) + 2))
 }
 
 finish_io() {
-	await_io
+	await_io 120
 	touch /tmp/background.stop
 	wait "$BACKGROUND_IO" || fail "the background I/O failed"
 	assert_same_on_server background

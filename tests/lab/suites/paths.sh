@@ -11,12 +11,14 @@ scenario --timeout 600 --reload --full restart-after-backoff restart_after_backo
 scenario --reload --full two-ports two_ports
 scenario --reload --full small-payload small_payload
 scenario --reload --full range range
+scenario --timeout 400 --reload --full full-table full_table
 scenario --timeout 400 --reload --full ipv6 ipv6
 scenario --reload --full source-kept source_kept local-addrs=eth0,eth1
 scenario --reload --full routed-source-kept source_kept
 scenario --timeout 400 --reload --full dead-paths-take-turns dead_paths_take_turns
 scenario --timeout 400 --reload --full address-returns address_returns
 scenario --timeout 400 --reload --full slow-call-stays slow_call_stays
+scenario --timeout 400 --reload --full resends-stay resends_stay
 scenario --timeout 400 --reload --full shown shown
 
 # Private data: RFC 8797's part, and ours.
@@ -104,7 +106,7 @@ restart_after_backoff() {
 	wait_for 60 spread_is 0 1
 	nfsrdmactl tune reconnect-min=45s reconnect-max=45s
 	on_server 'lab-transport nfsrdma'
-	wait_for 240 io_rounds_reach $(($(wc -l </tmp/background.rounds) + 2))
+	await_io 240
 	finish_io
 }
 
@@ -144,6 +146,22 @@ range() {
 	start_io
 	wait_for 60 paths_are "$SERVER up 1, $net.101 up 1, $net.102 up 1, $net.103 up 1"
 	finish_io
+}
+
+# Rules come and go until the client remembers all the paths that it can.
+full_table() {
+	local net=${SERVER%.*} list
+
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2"
+	nfs_mount 3 nconnect=2
+	start_io
+	wait_for 60 spread_is 1 1
+	finish_io
+	for list in "$net".{101-115,121-135}",$SERVER2" "$SERVER2" "$net.141-142,$SERVER2"; do
+		nfsrdmactl tune --peer "$SERVER" "remote-addrs=$list"
+		wait_for 60 json_holds ".connections[0].paths[1].remote == \"${list%-*}:2050\"" nfsrdmactl status --json
+	done
+	paths_are "$SERVER up 1, $net.141 untried 0, $net.142 untried 0, $SERVER2 up 1"
 }
 
 ipv6() {
@@ -207,25 +225,44 @@ address_returns() {
 	finish_io
 }
 
-# The rail returns while each connection has a call that the frozen export holds.
-slow_call_stays() {
-	local made i calls=()
+# hold_mkdirs COUNT
+# Each of two connections on the first rail gets that many, which fail if they run twice.
+hold_mkdirs() {
+	local i
 
-	lose_rail cut 1
-	tune_both_rails
 	nfs_mount 3 nconnect=2
 	on_server 'mkdir /export/{1..8}'
 	stat /mnt/{1..8} >/dev/null
 	wait_for 60 spread_is 2 0
-	made=$(xprt_stat connect_count)
 	on_server 'fsfreeze --freeze /export'
 	defer on_server 'fsfreeze --unfreeze /export 2>/dev/null || true'
+	HELD=()
 	for i in {1..8}; do
 		mkdir "/mnt/$i/new" &
-		calls+=($!)
+		HELD+=($!)
 		wait_for 30 json_holds "[.connections[].in_flight] | add == $i" nfsrdmactl status --json
-		! json_holds 'all(.connections[]; .in_flight > 0)' nfsrdmactl status --json || break
+		! json_holds "all(.connections[]; .in_flight >= $1)" nfsrdmactl status --json || return 0
 	done
+	fail "a connection has fewer than $1 calls"
+}
+
+release_mkdirs() {
+	local pid
+
+	on_server 'fsfreeze --unfreeze /export'
+	for pid in "${HELD[@]}"; do
+		wait "$pid"
+	done
+}
+
+# The rail returns while each connection has a call that the frozen export holds.
+slow_call_stays() {
+	local made i
+
+	lose_rail cut 1
+	tune_both_rails
+	hold_mkdirs 1
+	made=$(xprt_stat connect_count)
 	restore_rail cut 1
 	wait_for 60 paths_are "$SERVER up 2, $SERVER2 up 0"
 	sleep 12
@@ -237,10 +274,19 @@ slow_call_stays() {
 		nfsrdmactl reconnect "$i"
 	done
 	wait_for 60 has_connected_more_than $((made + 1))
-	on_server 'fsfreeze --unfreeze /export'
-	for i in "${calls[@]}"; do
-		wait "$i"
-	done
+	release_mkdirs
+	wait_for 60 spread_is 1 1
+}
+
+# A new connection has one credit. A move connects while its other resends wait for more.
+resends_stay() {
+	# Adding it later could lose a packet, which soft-RoCE takes for an adapter error.
+	tc qdisc add dev eth0 root netem
+	hold_mkdirs 2
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2" reconnect-min=5s
+	tc qdisc change dev eth0 root netem delay 500ms
+	fault_disconnect
+	release_mkdirs
 	wait_for 60 spread_is 1 1
 }
 

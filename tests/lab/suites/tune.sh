@@ -8,6 +8,8 @@ lab full --kernel debug
 scenario --full peer-rules peer_rules
 scenario whole-or-nothing whole_or_nothing
 scenario now now
+scenario --full reconnect-while-connecting while_connecting reconnect
+scenario --full now-while-connecting while_connecting now
 scenario namespaces namespaces
 scenario --full --reload layers layers
 scenario --full refused-now refused_now
@@ -67,6 +69,25 @@ now() {
 	assert_json '.reconnected | length == 1' tune_server --json --now inline=4k
 	finish_io
 	assert_eq "$(only_connection inline_send) $(only_connection counters.reconnects)" '4096 2'
+}
+
+# while_connecting reconnect|now
+# The slow attempt has the old settings, and would be the first to be answered.
+while_connecting() {
+	local id first
+
+	tc qdisc add dev eth0 root netem
+	nfs_mount 3
+	id=$(only_connection id)
+	tune_client reconnect-min=5s
+	tc qdisc change dev eth0 root netem delay 3s
+	nfsrdmactl reconnect "$id" &
+	first=$!
+	wait_for 30 json_holds '.connections[0].state == "connecting"' nfsrdmactl status --json
+	nfsrdmactl tune inline=8k
+	if [[ $1 == now ]]; then nfsrdmactl tune --now; else nfsrdmactl reconnect "$id"; fi
+	wait $first
+	assert_eq "$(only_connection inline_send)" 8192
 }
 
 refused_now() {

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When a client leaves a working path for a better one. A move connects first
+ * and drains afterwards, so a dead path costs no I/O. It gives way to a slow or
+ * resent call, which from another address would miss the server's reply cache.
+ */
+
+#include "client/client.h"
+
+#define BALANCE_PERIOD HZ
+
+/* How long a move holds new calls back, and the pause after one is given up. */
+#define MOVE_PATIENCE (3 * HZ)
+#define MOVE_REST (10 * HZ)
+
+/*
+ * Whether a call that an earlier channel carried still waits for a credit. One
+ * that is just leaving may pass for such a call, and delay a move by a period.
+ */
+static bool has_resends(struct rpc_xprt *xprt)
+{
+	struct rpc_rqst *first, *rqst;
+	bool found = false;
+
+	/* The queue has the first call of each owner, and that has the others. */
+	spin_lock(&xprt->queue_lock);
+	list_for_each_entry(first, &xprt->xmit_queue, rq_xmit) {
+		found |= RPC_WAS_SENT(first->rq_task);
+		list_for_each_entry(rqst, &first->rq_xmit2, rq_xmit2)
+			found |= RPC_WAS_SENT(rqst->rq_task);
+	}
+	spin_unlock(&xprt->queue_lock);
+	return found;
+}
+
+/* The server sends its callbacks down one connection; leave that be. */
+static bool must_stay(struct nfsrdma_client *client)
+{
+	return READ_ONCE(client->has_backchannel) || has_resends(&client->xprt);
+}
+
+unsigned long nfsrdma_move_consider(struct nfsrdma_client *client)
+{
+	struct nfsrdma_link *link = &client->channel->link;
+	const struct nfsrdma_settings *settings = &link->facts.settings;
+	struct nfsrdma_channel *channel;
+
+	if (!settings->local_addrs.count && !settings->remote_addrs.count)
+		return NFSRDMA_NEVER;
+	if (nfsrdma_until(client->next_balance))
+		return nfsrdma_until(client->next_balance);
+	client->next_balance = jiffies + BALANCE_PERIOD;
+
+	nfsrdma_paths_refresh(client);
+	if (nfsrdma_path_is_suspect(client->group, client->channel))
+		nfsrdma_watch_probe(link);
+
+	if (nfsrdma_until(client->next_move))
+		return BALANCE_PERIOD;
+	client->next_move =
+		jiffies; /* or it would come round again on 32 bits */
+	if (client->attempts[NFSRDMA_PATIENT] || nfsrdma_link_draining(link) ||
+	    must_stay(client))
+		return BALANCE_PERIOD;
+	channel = nfsrdma_channel_alloc(client);
+	if (channel && nfsrdma_path_choose_better(client, channel)) {
+		client->attempts[NFSRDMA_PATIENT] = channel;
+		nfsrdma_channel_start(channel);
+	} else {
+		kfree(channel);
+	}
+	return BALANCE_PERIOD;
+}
+
+bool nfsrdma_move_drain(struct nfsrdma_client *client,
+			struct nfsrdma_channel *move)
+{
+	if (!move->move_by) {
+		if (must_stay(client))
+			return false;
+		move->move_by = (jiffies + MOVE_PATIENCE) | 1;
+		nfsrdma_watch_drain(&client->channel->link);
+	}
+	/* A mount may have bound its backchannel just before the drain began. */
+	return nfsrdma_until(move->move_by) &&
+	       !READ_ONCE(client->has_backchannel);
+}
+
+/* The open channel takes calls again, unless it was told to close. */
+void nfsrdma_move_cancel(struct nfsrdma_client *client)
+{
+	spin_lock(&client->lock);
+	if (!client->wanted_again)
+		nfsrdma_watch_undrain(&client->channel->link);
+	spin_unlock(&client->lock);
+	nfsrdma_client_released(client);
+	client->next_move = jiffies + MOVE_REST;
+}
