@@ -182,11 +182,10 @@ static void from_reject(struct nfsrdma_error *error, struct rdma_cm_id *id,
 {
 	const struct sockaddr *peer = (void *)&id->route.addr.dst_addr;
 	struct nfsrdma_offer offer;
-	const void *data;
-	u8 length;
 
-	data = rdma_consumer_reject_data(id, event, &length);
-	nfsrdma_offer_decode(&offer, data, length);
+	/* Not rdma_consumer_reject_data(), which disowns a reject from siw. */
+	nfsrdma_offer_decode(&offer, event->param.conn.private_data,
+			     event->param.conn.private_data_len);
 
 	if (is_reject_cause(offer.reject_cause))
 		nfsrdma_error_set(
