@@ -4,6 +4,7 @@
 
 lab quick --rails 2
 lab full --rails 2 --server stock
+lab full --rails 2 --kernel debug
 scenario --timeout 400 --reload cut-v4.2 losses cut 4.2 1
 scenario --timeout 400 --reload --full cut-first-v4.2 losses cut 4.2 0
 scenario --timeout 400 --reload --full cut-v3 losses cut 3 1
@@ -18,6 +19,7 @@ scenario --reload --full dead-at-mount dead_at_mount
 scenario --reload --full --then check_traffic_class traffic-class traffic_class
 
 lab full --rails 2
+lab full --rails 2 --kernel debug
 scenario --timeout 400 --reload flapping flapping
 
 lab full --rails 2 --kernel debug
@@ -125,10 +127,10 @@ unlike_adapters() {
 	assert_json '.connections | group_by(.device) | map(map(.sq_depth) | unique) |
 		map(length) == [1, 1] and .[0] != .[1]' nfsrdmactl status --json
 	for rail in 0 1; do
-		lab-rdma delete $rail
+		lose_rail device $rail
 		wait_for 120 has_left_rail $rail
 		write_and_verify 4
-		LAB_PROVIDER=$( ((rail)) && echo siw || echo rxe) lab-rdma add $rail
+		LAB_PROVIDER=$( ((rail)) && echo siw || echo rxe) restore_rail device $rail
 		wait_for 120 spread_is 2 2
 	done
 	finish_io
@@ -149,9 +151,11 @@ traffic_class() {
 }
 
 check_traffic_class() {
-	local sender
+	local sender classes
 
 	for sender in CLIENT SERVER; do
-		assert_eq "$(fields marked "ip.src == $sender" ip.dsfield.dscp | sort -u)" 26 "the $sender's DSCP"
+		classes=$(fields marked "ip.src == $sender" ip.dsfield.dscp)
+		assert_ge "$(wc -l <<<"$classes")" 256 "the number of packets from the $sender"
+		assert_eq "$(sort -u <<<"$classes")" 26 "the $sender's DSCP"
 	done
 }

@@ -23,10 +23,8 @@ for profile in tiny-queue few-sge one-read; do
 done
 scenario --timeout 400 small-server small_server
 
-# Userspace has no memory windows on siw, and cannot turn a deaf ear.
 lab full --kernel debug --provider siw
-scenario --timeout 900 iwarp beside_neighbour calls read-v3 read-unspliced 200-write-segments \
-	every-chunk zero-ird small-ird full-grant malformed vanishing-clients mutated-headers
+scenario --timeout 1500 iwarp iwarp
 
 # The control: what the peer takes for right is what stock does too.
 lab full --server stock
@@ -38,6 +36,15 @@ beside_neighbour() {
 	neighbour_start
 	peer_client "$@"
 	neighbour_check
+}
+
+# Userspace has no memory windows on siw, and cannot turn a deaf ear.
+iwarp() {
+	local names
+
+	mapfile -t names < <(nfsrdma-peer list |
+		awk '$1 !~ /faults|staged/ && $2 !~ /^(invalidation|stalled-)/ { print $2 }')
+	beside_neighbour "${names[@]}"
 }
 
 small_server() {

@@ -8,10 +8,14 @@ scenario --timeout 900 --reload failing-allocations failing_allocations
 
 lab full --memory 384
 lab full --memory 384 --client stock --server stock
-scenario --timeout 1800 three-times-memory three_times_memory
+lab full --memory 384 --kernel debug
+lab full --memory 384 --kernel debug --provider siw
+scenario --timeout 3600 three-times-memory three_times_memory
 
 lab quick
-scenario --reload memory-limit memory_limit
+lab full --kernel debug
+lab full --kernel debug --provider siw
+scenario --timeout 400 --reload memory-limit memory_limit
 
 # fail_allocations PERCENT MODULE
 # Only allocations made for that module fail, and not those of nfsd or the lab.
@@ -54,11 +58,13 @@ failing_allocations() {
 }
 
 three_times_memory() {
-	local i
+	local kib i
 
+	read -r _ kib _ </proc/meminfo
+	echo "the client has $((kib >> 10)) MiB"
 	nfs_mount 4.2
-	make_data /tmp/source 32
-	for ((i = 0; i < 36; i++)); do
+	make_data /tmp/source 8
+	for ((i = 0; i < 3 * kib; i += 8 << 10)); do
 		cat /tmp/source
 	done | tee /mnt/large | md5sum >/tmp/sum
 	sync /mnt/large

@@ -33,18 +33,14 @@ lab quick
 lab full --kernel debug
 lab full --kernel debug --provider siw
 scenario --full --reload slow-server slow_server
-scenario --full unmount-while-cut unmount_while_cut
+scenario --full --reload unmount-while-cut unmount_while_cut
+scenario --reload partition partition 3
+scenario --full --reload long-partition partition 25
+scenario --full --reload silent-server silent_server
+scenario --full --reload silent-client silent_client
 
 lab full --kernel debug --provider siw
 scenario unanswered-attempts unanswered_attempts
-
-# On soft-iWARP a keepalive completes when TCP takes it, and so finds no silence.
-lab quick
-lab full --kernel debug
-scenario partition partition 3
-scenario --full long-partition partition 25
-scenario --full --reload silent-server silent_server
-scenario --full --reload silent-client silent_client
 
 # survives VERSION FAULT...
 survives() {
@@ -87,15 +83,26 @@ server_reset() {
 	assert_eq "$(on_server 'md5sum </export/before')" "$(md5sum </tmp/before)"
 }
 
+# On soft-iWARP a keepalive completes when TCP takes it, so it is TCP that gives up,
+# by default after 15 minutes. The provider reports that as a disconnect.
+expect_silence() {
+	SILENCE=peer-silent
+	[[ $LAB_PROVIDER == siw ]] || return 0
+	SILENCE+='|peer-closed'
+	defer both sysctl -q "net.ipv4.tcp_retries2=$(sysctl -n net.ipv4.tcp_retries2)"
+	both sysctl -q net.ipv4.tcp_retries2=4
+}
+
 # Prints how long the first RPC took once the path was back.
 partition() {
 	local healed
 
+	expect_silence
 	nfs_mount 3 noac
 	start_io
 	await_io
 	drop_rdma both
-	wait_for 30 history_names 'retry-exceeded|peer-silent'
+	wait_for 30 history_names "retry-exceeded|$SILENCE"
 	sleep "$1"
 	nft flush ruleset
 	healed=$(now_ms)
@@ -170,9 +177,10 @@ release_credits() {
 }
 
 silent_server() {
+	expect_silence
 	hold_all_credits
 	drop_rdma both
-	wait_for 30 history_names peer-silent
+	wait_for 30 history_names "$SILENCE"
 	heal_network
 	release_credits
 }
@@ -185,10 +193,11 @@ slow_server() {
 }
 
 silent_client() {
+	expect_silence
 	server nfsrdmactl tune --server keepalive=1s
 	nfs_mount 3
 	drop_rdma both
-	server wait_for 30 history_names peer-silent
+	server wait_for 30 history_names "$SILENCE"
 	assert_json '.connections == []' server nfsrdmactl status --json
 }
 

@@ -4,7 +4,11 @@
 
 lab full
 scenario --timeout 400 --reload unloaded-memory unloaded_memory
-scenario --timeout 1200 --reload linear-growth linear_growth
+
+lab full
+lab full --kernel debug
+lab full --kernel debug --provider siw
+scenario --timeout 1800 --reload linear-growth linear_growth
 
 unloaded_memory() {
 	local ours stock

@@ -3,6 +3,7 @@
 # Mixed load under faults in random order. LAB_SEED repeats an order.
 
 lab full --kernel debug
+lab full --kernel debug --provider siw
 scenario --timeout 3600 --reload thirty-minutes soak 1800
 
 metadata_load() {
