@@ -139,18 +139,20 @@ static void open_channel(struct nfsrdma_client *client, int slot)
 	struct nfsrdma_channel *channel = client->attempts[slot];
 	struct nfsrdma_channel *rival = client->attempts[!slot];
 	struct rpc_xprt *xprt = &client->xprt;
-	bool outrun;
+	bool outdated, outrun;
 
 	client->attempts[slot] = NULL;
 	client->in_outage = false;
 	client->last_path = channel->path;
 	nfsrdma_path_settle(client->group, channel);
 	nfsrdma_link_open(&channel->link);
+	outdated = nfsrdma_conn_outdates(&client->conn, &channel->link.facts);
 
 	spin_lock(&client->lock);
 	client->channel = channel;
 	client->wanted = false;
-	/* The order came after this attempt had taken its settings. */
+	/* An order came after this attempt had taken its settings. */
+	client->wanted_again |= outdated;
 	if (client->wanted_again)
 		nfsrdma_watch_drain(&channel->link);
 	spin_unlock(&client->lock);
@@ -212,13 +214,30 @@ static void close_channel(struct nfsrdma_client *client)
 		drop_attempt(client, NFSRDMA_PATIENT, NFSRDMA_CAUSE_ADMIN);
 }
 
+static bool drop_if_outdated(struct nfsrdma_client *client, int slot)
+{
+	if (!nfsrdma_conn_outdates(&client->conn,
+				   &client->attempts[slot]->link.facts))
+		return false;
+	drop_attempt(client, slot, NFSRDMA_CAUSE_ADMIN);
+	if (client->channel || client->attempts[!slot])
+		return true;
+
+	/* It may have been made for an order, and no task asks again for that. */
+	spin_lock(&client->lock);
+	client->wanted_again = true;
+	spin_unlock(&client->lock);
+	client->next_attempt = jiffies;
+	return true;
+}
+
 /* Act on an attempt's outcome; returns how long it may yet take. */
 static unsigned long settle(struct nfsrdma_client *client, int slot)
 {
 	struct nfsrdma_channel *channel = client->attempts[slot];
 	struct nfsrdma_link *link;
 
-	if (!channel)
+	if (!channel || drop_if_outdated(client, slot))
 		return NFSRDMA_NEVER;
 	link = &channel->link;
 
@@ -233,6 +252,9 @@ static unsigned long settle(struct nfsrdma_client *client, int slot)
 			return nfsrdma_until(channel->started + ATTEMPT_LIMIT);
 	} else if (!channel->accepted && !nfsrdma_link_failed(link) &&
 		   nfsrdma_channel_prepare(channel)) {
+		/* The first to be accepted fixes the I/O size of its mounts. */
+		if (drop_if_outdated(client, slot))
+			return NFSRDMA_NEVER;
 		nfsrdma_group_accept(client->group, channel);
 	}
 

@@ -94,6 +94,15 @@ void nfsrdma_conn_get_settings(struct nfsrdma_conn *conn,
 }
 EXPORT_SYMBOL_GPL(nfsrdma_conn_get_settings);
 
+void nfsrdma_conn_begin_facts(struct nfsrdma_conn *conn,
+			      struct nfsrdma_facts *facts)
+{
+	spin_lock(&conn->lock);
+	facts->settings = conn->settings;
+	facts->epoch = conn->epoch;
+	spin_unlock(&conn->lock);
+}
+
 void nfsrdma_conn_set_phase(struct nfsrdma_conn *conn, enum nfsrdma_state phase)
 {
 	spin_lock(&conn->lock);
@@ -226,27 +235,51 @@ void nfsrdma_conn_complain(struct nfsrdma_conn *conn, enum nfsrdma_cause cause,
 }
 EXPORT_SYMBOL_GPL(nfsrdma_conn_complain);
 
+/* The keys in @wanted that a link made with @taken cannot follow. */
+static u32 beyond_reach(const struct nfsrdma_settings *wanted,
+			const struct nfsrdma_settings *taken)
+{
+	u32 mask = nfsrdma_settings_differ(wanted, taken);
+	unsigned int key;
+
+	for (key = 1; key < NFSRDMA_KEY_COUNT; key++)
+		if (nfsrdma_key_info(key)->flags & NFSRDMA_KEYF_LIVE)
+			mask &= ~BIT(key);
+	if (wanted->value[NFSRDMA_KEY_CREDITS] >
+	    taken->value[NFSRDMA_KEY_CREDITS])
+		mask |= BIT(NFSRDMA_KEY_CREDITS);
+	return mask;
+}
+
 u32 nfsrdma_conn_pending(struct nfsrdma_conn *conn,
 			 const struct nfsrdma_settings *settings)
 {
 	const struct nfsrdma_facts *facts = &conn->facts;
-	u64 sized_for = facts->settings.value[NFSRDMA_KEY_CREDITS];
-	unsigned int key;
 	u32 mask;
 
 	lockdep_assert_held(&conn->lock);
 	if (conn->phase != NFSRDMA_STATE_CONNECTED)
 		return 0;
 
-	mask = nfsrdma_settings_differ(settings, &facts->settings);
-	for (key = 1; key < NFSRDMA_KEY_COUNT; key++)
-		if (nfsrdma_key_info(key)->flags & NFSRDMA_KEYF_LIVE)
-			mask &= ~BIT(key);
-	if (settings->value[NFSRDMA_KEY_CREDITS] > sized_for &&
-	    facts->sizing.credits == sized_for)
-		mask |= BIT(NFSRDMA_KEY_CREDITS);
+	mask = beyond_reach(settings, &facts->settings);
+	/* A link that got fewer credits than it asked for would get no more. */
+	if (facts->sizing.credits != facts->settings.value[NFSRDMA_KEY_CREDITS])
+		mask &= ~BIT(NFSRDMA_KEY_CREDITS);
 	return mask;
 }
+
+bool nfsrdma_conn_outdates(struct nfsrdma_conn *conn,
+			   const struct nfsrdma_facts *facts)
+{
+	bool outdated;
+
+	spin_lock(&conn->lock);
+	outdated = facts->epoch != conn->epoch &&
+		   beyond_reach(&conn->settings, &facts->settings);
+	spin_unlock(&conn->lock);
+	return outdated;
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_outdates);
 
 /* A client that is idle and closed still has mounts that rely on it. */
 static bool would_strand(struct nfsrdma_conn *conn,
@@ -269,17 +302,17 @@ static bool would_strand(struct nfsrdma_conn *conn,
 	return strands;
 }
 
-/* A client's attempt keeps the settings that it began with. */
-static bool is_outdated(struct nfsrdma_conn *conn)
+/* Attempts that are under way find out from nfsrdma_conn_outdates(). */
+static void enforce(struct nfsrdma_conn *conn)
 {
-	bool outdated;
+	u32 pending;
 
 	spin_lock(&conn->lock);
-	outdated = nfsrdma_conn_pending(conn, &conn->settings) ||
-		   (conn->role == NFSRDMA_ROLE_CLIENT &&
-		    conn->phase == NFSRDMA_STATE_CONNECTING);
+	conn->epoch++;
+	pending = nfsrdma_conn_pending(conn, &conn->settings);
 	spin_unlock(&conn->lock);
-	return outdated;
+	if (pending)
+		conn->ops->reconnect(conn);
 }
 
 const char *nfsrdma_conns_apply(struct net *net, struct nfsrdma_policy *policy,
@@ -304,9 +337,9 @@ const char *nfsrdma_conns_apply(struct net *net, struct nfsrdma_policy *policy,
 
 	xa_for_each(&state->conns, id, conn) {
 		follow_policy(conn);
+		if (now)
+			enforce(conn);
 		conn->ops->retuned(conn);
-		if (now && is_outdated(conn))
-			conn->ops->reconnect(conn);
 		cond_resched();
 	}
 	return NULL;

@@ -19,6 +19,7 @@ struct nfsrdma_facts {
 	union nfsrdma_endpoint peer;
 	char device[IB_DEVICE_NAME_MAX];
 	struct nfsrdma_settings settings;
+	u32 epoch; /* the connection's, when the settings were taken */
 	struct nfsrdma_adapter adapter;
 	struct nfsrdma_sizing sizing;
 	struct nfsrdma_offer peer_offer;
@@ -74,6 +75,7 @@ struct nfsrdma_conn {
 	/* Guards the rest. Innermost; never taken from an interrupt. */
 	spinlock_t lock;
 	struct nfsrdma_settings settings; /* what the policy says now */
+	u32 epoch; /* counts the policies that were to apply at once */
 	struct nfsrdma_facts facts; /* of the latest link that connected */
 	enum nfsrdma_state phase;
 	unsigned long phase_since;
@@ -101,6 +103,9 @@ void nfsrdma_listening_unregister(struct nfsrdma_listening *listening,
 
 void nfsrdma_conn_get_settings(struct nfsrdma_conn *conn,
 			       struct nfsrdma_settings *settings);
+/* Give a new link the settings in force. */
+void nfsrdma_conn_begin_facts(struct nfsrdma_conn *conn,
+			      struct nfsrdma_facts *facts);
 void nfsrdma_conn_set_phase(struct nfsrdma_conn *conn,
 			    enum nfsrdma_state phase);
 
@@ -121,6 +126,10 @@ __printf(4, 5) void nfsrdma_conn_complain(struct nfsrdma_conn *conn,
 /* The keys in @settings that an open connection cannot follow. */
 u32 nfsrdma_conn_pending(struct nfsrdma_conn *conn,
 			 const struct nfsrdma_settings *settings);
+
+/* Whether "tune --now" has overtaken the attempt that @facts belong to. */
+bool nfsrdma_conn_outdates(struct nfsrdma_conn *conn,
+			   const struct nfsrdma_facts *facts);
 
 /* Put @policy in force, or return why not. Takes over @policy if it does. */
 const char *nfsrdma_conns_apply(struct net *net, struct nfsrdma_policy *policy,

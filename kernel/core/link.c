@@ -134,7 +134,7 @@ void nfsrdma_link_init(struct nfsrdma_link *link, struct nfsrdma_conn *conn,
 	spin_lock_init(&link->error_lock);
 	link->drain_cqe.done = drain_done;
 	init_completion(&link->drained);
-	nfsrdma_conn_get_settings(conn, &link->facts.settings);
+	nfsrdma_conn_begin_facts(conn, &link->facts);
 	nfsrdma_sendq_init(link);
 	nfsrdma_buffers_init(link);
 	nfsrdma_watch_init(link);

@@ -19,6 +19,7 @@ scenario --timeout 400 --reload --full dead-paths-take-turns dead_paths_take_tur
 scenario --timeout 400 --reload --full address-returns address_returns
 scenario --timeout 400 --reload --full slow-call-stays slow_call_stays
 scenario --timeout 400 --reload --full resends-stay resends_stay
+scenario --timeout 400 --reload --full now-while-moving now_while_moving
 scenario --timeout 400 --reload --full shown shown
 
 # Private data: RFC 8797's part, and ours.
@@ -288,6 +289,30 @@ resends_stay() {
 	fault_disconnect
 	release_mkdirs
 	wait_for 60 spread_is 1 1
+}
+
+is_dialling_second_rail() {
+	[[ $(rdma resource show cm_id) == *" CONNECT "*"dst-addr $SERVER2:"* ]]
+}
+
+# The open connections have the right settings, and a move under way has others.
+now_while_moving() {
+	tc qdisc add dev eth1 root netem
+	lose_rail cut 1
+	tune_both_rails
+	tune_client inline=4k
+	nfs_mount 3 nconnect=2
+	start_io
+	wait_for 60 paths_are "$SERVER up 2, $SERVER2 down 0"
+	finish_io
+	nfsrdmactl tune inline=8k
+	wait_for 60 eval '! is_dialling_second_rail'
+	tc qdisc change dev eth1 root netem delay 2s
+	restore_rail cut 1
+	wait_for 60 is_dialling_second_rail
+	nfsrdmactl tune --now inline=4k
+	wait_for 60 spread_is 1 1
+	assert_json 'all(.connections[]; .inline_send == 4096)' nfsrdmactl status --json
 }
 
 # top_shows REGEX...
