@@ -327,9 +327,10 @@ static void start_attempt(struct nfsrdma_client *client)
 	drop_attempt(client, NFSRDMA_EAGER, NFSRDMA_CAUSE_RDMA_BLOCKED);
 	slot = client->attempts[NFSRDMA_PATIENT] ? NFSRDMA_EAGER :
 						   NFSRDMA_PATIENT;
-	schedule_next_attempt(client, nfsrdma_paths_refresh(client));
 
+	/* In this order, so that its paths are no older than its settings. */
 	channel = nfsrdma_channel_alloc(client);
+	schedule_next_attempt(client, nfsrdma_paths_refresh(client));
 	if (!channel)
 		return;
 	if (nfsrdma_path_choose(client, channel)) {
@@ -369,8 +370,11 @@ static unsigned long connect(struct nfsrdma_client *client)
 	client->retuned = false;
 	spin_unlock(&client->lock);
 
-	if (retuned)
+	if (retuned) {
+		/* Its path is not to blame for an attempt that is cut short. */
+		drop_attempt(client, NFSRDMA_EAGER, NFSRDMA_CAUSE_ADMIN);
 		client->next_attempt = jiffies;
+	}
 	if (wanted && !nfsrdma_until(client->next_attempt)) {
 		take_order(client);
 		nfsrdma_conn_set_phase(&client->conn, NFSRDMA_STATE_CONNECTING);
