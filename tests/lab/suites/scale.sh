@@ -21,16 +21,33 @@ unloaded_memory() {
 	assert_le "${ours#* }" "${stock#* }" "the server's KiB for a connection"
 }
 
-# Fills KIB and MILLISECONDS with the cost of each connection that the mounts add.
+# sunrpc closes a connection that is idle for five minutes, and the debug kernel needs longer.
+keep_in_use() {
+	local dir i
+
+	((SECONDS >= ${NEXT_USE:-0})) || return 0
+	NEXT_USE=$((SECONDS + 120))
+	for dir in /mnt-1*; do
+		for ((i = 0; i < 16; i++)); do
+			[[ -d $dir ]]
+		done
+	done
+}
+
+# add_connections COUNT HOST-NUMBER...
+# Fills KIB with the cost of each connection that the mounts add.
 add_connections() {
-	local before began count=$(($1 * ($# - 1)))
+	local before began host spent=0 count=$(($1 * ($# - 1)))
 
 	before=$(server used_kib)
-	began=$(now_ms)
-	mount_connections "$@"
-	MILLISECONDS=$((($(now_ms) - began) / count))
+	for host in "${@:2}"; do
+		began=$(now_ms)
+		mount_connections "$1" "$host"
+		spent=$((spent + $(now_ms) - began))
+		keep_in_use
+	done
 	KIB=$((($(server used_kib) - before) / count))
-	echo "$count more connections: $MILLISECONDS ms and $KIB KiB each"
+	echo "$count more connections: $((spent / count)) ms and $KIB KiB each"
 }
 
 linear_growth() {
@@ -45,8 +62,12 @@ linear_growth() {
 	add_connections 13 116 117 118
 	assert_le $KIB $((first * 5 / 4)) "the KiB for each of the last connections"
 
+	head -c 128k /dev/urandom >/tmp/source
 	for host in {101..118}; do
-		write_and_verify 1 "/mnt-$host"
+		dd if=/tmp/source of="/mnt-$host/data" bs=128k oflag=direct status=none
+		dd if="/mnt-$host/data" bs=128k iflag=direct status=none | cmp - /tmp/source
+		rm "/mnt-$host/data"
+		keep_in_use
 	done
 	assert_json '.connections | length == 256 and all(.state == "connected" and .counters.rpcs > 0)' \
 		server nfsrdmactl status --json
