@@ -53,6 +53,11 @@ add_connections() {
 linear_growth() {
 	local first host
 
+	# Emulated, that kernel would spend all its time on keepalives, and answer too late.
+	if [[ $LAB_KERNEL == debug ]]; then
+		nfsrdmactl tune keepalive=60s ack-timeout=2s
+		server nfsrdmactl tune --server keepalive=60s ack-timeout=2s
+	fi
 	on_server 'rpc.nfsd 32'
 	add_server_addresses {101..118}
 	mount_connections 7 101
