@@ -168,8 +168,9 @@ static void open_channel(struct nfsrdma_client *client, int slot)
 	xprt_wake_pending_tasks(xprt, -EAGAIN);
 	spin_unlock(&xprt->transport_lock);
 
-	/* An older attempt by another path has had its chance. */
+	/* An older attempt by another path has had its chance by now. */
 	outrun = rival && time_before(rival->started, channel->started) &&
+		 !nfsrdma_until(rival->started + pause(client, 0)) &&
 		 memcmp(&rival->path, &channel->path, sizeof(rival->path));
 	drop_attempt(client, !slot,
 		     outrun ? NFSRDMA_CAUSE_RDMA_BLOCKED : NFSRDMA_CAUSE_ADMIN);
@@ -294,8 +295,7 @@ static void follow_address(struct nfsrdma_client *client)
 	nfsrdma_conn_retarget(&client->conn, address);
 }
 
-static void schedule_next_attempt(struct nfsrdma_client *client,
-				  unsigned int paths)
+static void schedule_next_attempt(struct nfsrdma_client *client)
 {
 	unsigned long longest = live_jiffies(client, NFSRDMA_KEY_RECONNECT_MAX);
 
@@ -312,7 +312,8 @@ static void schedule_next_attempt(struct nfsrdma_client *client,
 		client->doublings++;
 	client->last_attempt = jiffies;
 	client->next_attempt = jiffies + pause(client, client->doublings);
-	if (!client->last_path.remote.sa.sa_family && paths == 1)
+	if (!client->last_path.remote.sa.sa_family &&
+	    READ_ONCE(client->group->path_count) == 1)
 		client->next_attempt =
 			jiffies + max_t(unsigned long, FIRST_PATIENCE,
 					pause(client, client->doublings));
@@ -321,19 +322,21 @@ static void schedule_next_attempt(struct nfsrdma_client *client,
 static void start_attempt(struct nfsrdma_client *client)
 {
 	struct nfsrdma_channel *channel;
-	int slot;
+	int slot, err;
 
 	follow_address(client);
 	drop_attempt(client, NFSRDMA_EAGER, NFSRDMA_CAUSE_RDMA_BLOCKED);
 	slot = client->attempts[NFSRDMA_PATIENT] ? NFSRDMA_EAGER :
 						   NFSRDMA_PATIENT;
 
-	/* In this order, so that its paths are no older than its settings. */
 	channel = nfsrdma_channel_alloc(client);
-	schedule_next_attempt(client, nfsrdma_paths_refresh(client));
-	if (!channel)
+	err = channel ? nfsrdma_path_choose(channel) : -ENOMEM;
+	schedule_next_attempt(client);
+	if (err == -ENOMEM) {
+		kfree(channel);
 		return;
-	if (nfsrdma_path_choose(client, channel)) {
+	}
+	if (!err) {
 		nfsrdma_channel_start(channel);
 	} else {
 		nfsrdma_endpoint_set(&channel->link.facts.peer,

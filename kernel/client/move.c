@@ -39,6 +39,17 @@ static bool must_stay(struct nfsrdma_client *client)
 	return READ_ONCE(client->has_backchannel) || has_resends(&client->xprt);
 }
 
+static bool may_move(struct nfsrdma_client *client)
+{
+	if (nfsrdma_until(client->next_move))
+		return false;
+	/* Or it would come round again on 32 bits. */
+	client->next_move = jiffies;
+	return !client->attempts[NFSRDMA_PATIENT] &&
+	       !nfsrdma_link_draining(&client->channel->link) &&
+	       !must_stay(client);
+}
+
 unsigned long nfsrdma_move_consider(struct nfsrdma_client *client)
 {
 	struct nfsrdma_link *link = &client->channel->link;
@@ -51,19 +62,15 @@ unsigned long nfsrdma_move_consider(struct nfsrdma_client *client)
 		return nfsrdma_until(client->next_balance);
 	client->next_balance = jiffies + BALANCE_PERIOD;
 
-	nfsrdma_paths_refresh(client);
 	if (nfsrdma_path_is_suspect(client->group, client->channel))
 		nfsrdma_watch_probe(link);
 
-	if (nfsrdma_until(client->next_move))
+	if (!may_move(client)) {
+		nfsrdma_paths_refresh(client);
 		return BALANCE_PERIOD;
-	client->next_move =
-		jiffies; /* or it would come round again on 32 bits */
-	if (client->attempts[NFSRDMA_PATIENT] || nfsrdma_link_draining(link) ||
-	    must_stay(client))
-		return BALANCE_PERIOD;
+	}
 	channel = nfsrdma_channel_alloc(client);
-	if (channel && nfsrdma_path_choose_better(client, channel)) {
+	if (channel && nfsrdma_path_choose_better(channel)) {
 		client->attempts[NFSRDMA_PATIENT] = channel;
 		nfsrdma_channel_start(channel);
 	} else {

@@ -15,6 +15,13 @@
 /* A connection that has heard from the server since then vouches for itself. */
 #define RECENTLY HZ
 
+/* The paths that some settings give on the interfaces as they are now. */
+struct listing {
+	unsigned int count;
+	struct nfsrdma_path_key keys[NFSRDMA_MAX_PATHS];
+	union nfsrdma_endpoint sources[NFSRDMA_MAX_PATHS];
+};
+
 static struct nfsrdma_path *paths_end(struct nfsrdma_group *group)
 {
 	return group->paths + group->path_count;
@@ -45,74 +52,90 @@ bool nfsrdma_path_is_primary(const struct nfsrdma_group *group,
 	return rpc_cmp_addr(&key->remote.sa, &group->address.sa);
 }
 
-static bool is_listed(const struct nfsrdma_path *path,
-		      const struct nfsrdma_path_key *keys, unsigned int count)
+static struct listing *list_paths(struct nfsrdma_group *group,
+				  const struct nfsrdma_settings *settings)
 {
-	while (count--)
-		if (same_key(&path->key, &keys[count]))
+	struct listing *listing =
+		kzalloc(sizeof(*listing), GFP_NOIO | __GFP_NOWARN);
+	unsigned int i;
+
+	if (!listing)
+		return NULL;
+	listing->count = nfsrdma_pair_addresses(group, settings, listing->keys);
+	for (i = 0; listing->count > 1 && i < listing->count; i++)
+		nfsrdma_pair_source(group, &listing->keys[i],
+				    &listing->sources[i]);
+	return listing;
+}
+
+static bool is_listed(const struct nfsrdma_path *path,
+		      const struct listing *listing)
+{
+	unsigned int i;
+
+	for (i = 0; i < listing->count; i++)
+		if (same_key(&path->key, &listing->keys[i]))
 			return true;
 	return false;
 }
 
-/* A full table has a path that is gone, since one of @keys is not in it yet. */
+/* A full table has a path that is gone, since a listed one is not in it yet. */
 static struct nfsrdma_path *spare_entry(struct nfsrdma_group *group,
-					const struct nfsrdma_path_key *keys,
-					unsigned int count)
+					const struct listing *listing)
 {
 	struct nfsrdma_path *path;
 
 	if (group->known_count < NFSRDMA_MAX_PATHS)
 		return &group->paths[group->known_count++];
 	path = &group->paths[NFSRDMA_MAX_PATHS - 1];
-	while (path > group->paths && is_listed(path, keys, count))
+	while (path > group->paths && is_listed(path, listing))
 		path--;
 	return path;
 }
 
-/* Give the key at @index the same place in the table, with its history. */
-static void place(struct nfsrdma_group *group, unsigned int index,
-		  const struct nfsrdma_path_key *keys, unsigned int count)
+/*
+ * Put the listed paths first in the table, each with its history. The group's
+ * other clients may have older settings, so choose before dropping the lock.
+ */
+static void install(struct nfsrdma_group *group, const struct listing *listing)
 {
-	struct nfsrdma_path *path = nfsrdma_path_find(group, &keys[index]);
+	struct nfsrdma_path *path;
+	unsigned int i;
 
-	if (!path) {
-		path = spare_entry(group, keys, count);
-		*path = (struct nfsrdma_path){
-			.key = keys[index],
-			.tried_at = jiffies,
-		};
+	for (i = 0; i < listing->count; i++) {
+		path = nfsrdma_path_find(group, &listing->keys[i]);
+		if (!path) {
+			path = spare_entry(group, listing);
+			*path = (struct nfsrdma_path){
+				.key = listing->keys[i],
+				.tried_at = jiffies,
+			};
+		}
+		path->source = listing->sources[i];
+		swap(*path, group->paths[i]);
 	}
-	swap(*path, group->paths[index]);
+	group->path_count = listing->count;
 }
 
-unsigned int nfsrdma_paths_refresh(struct nfsrdma_client *client)
+void nfsrdma_paths_refresh(struct nfsrdma_client *client)
 {
+	struct nfsrdma_settings *settings =
+		kmalloc(sizeof(*settings), GFP_NOIO | __GFP_NOWARN);
 	struct nfsrdma_group *group = client->group;
-	struct {
-		struct nfsrdma_settings settings;
-		struct nfsrdma_path_key keys[NFSRDMA_MAX_PATHS];
-		union nfsrdma_endpoint sources[NFSRDMA_MAX_PATHS];
-	} *scratch = kzalloc(sizeof(*scratch), GFP_NOIO | __GFP_NOWARN);
-	unsigned int i, count;
+	struct listing *listing;
 
-	if (!scratch)
-		return READ_ONCE(group->path_count);
-	nfsrdma_conn_get_settings(&client->conn, &scratch->settings);
-	count = nfsrdma_pair_addresses(group, &scratch->settings,
-				       scratch->keys);
-	for (i = 0; count > 1 && i < count; i++)
-		nfsrdma_pair_source(group, &scratch->keys[i],
-				    &scratch->sources[i]);
+	if (!settings)
+		return;
+	nfsrdma_conn_get_settings(&client->conn, settings);
+	listing = list_paths(group, settings);
+	kfree(settings);
+	if (!listing)
+		return;
 
 	spin_lock(&group->lock);
-	for (i = 0; i < count; i++) {
-		place(group, i, scratch->keys, count);
-		group->paths[i].source = scratch->sources[i];
-	}
-	group->path_count = count;
+	install(group, listing);
 	spin_unlock(&group->lock);
-	kfree(scratch);
-	return count;
+	kfree(listing);
 }
 
 /* Channels on @path; if @except is given, that client's do not count. */
@@ -162,29 +185,46 @@ static u64 rank(struct nfsrdma_client *client, const struct nfsrdma_path *path)
 	       (same_key(&client->last_path, &path->key) ? 0 : 1);
 }
 
-static void take(struct nfsrdma_group *group, struct nfsrdma_path *path,
-		 struct nfsrdma_channel *channel)
+static int choose(struct nfsrdma_channel *channel,
+		  struct nfsrdma_path *(*pick)(struct nfsrdma_client *client))
 {
-	channel->path = path->key;
-	list_add(&channel->in_group, &group->channels);
-	path->tried_at = jiffies;
+	struct nfsrdma_client *client = channel->client;
+	struct nfsrdma_group *group = client->group;
+	struct nfsrdma_path *path;
+	struct listing *listing;
+
+	listing = list_paths(group, &channel->link.facts.settings);
+	if (!listing)
+		return -ENOMEM;
+
+	spin_lock(&group->lock);
+	install(group, listing);
+	path = pick(client);
+	if (path) {
+		channel->path = path->key;
+		list_add(&channel->in_group, &group->channels);
+		path->tried_at = jiffies;
+	}
+	spin_unlock(&group->lock);
+	kfree(listing);
+	return path ? 0 : -ENETUNREACH;
 }
 
-bool nfsrdma_path_choose(struct nfsrdma_client *client,
-			 struct nfsrdma_channel *channel)
+static struct nfsrdma_path *best_path(struct nfsrdma_client *client)
 {
 	struct nfsrdma_group *group = client->group;
 	struct nfsrdma_path *path, *best = NULL;
 
-	spin_lock(&group->lock);
 	for (path = group->paths; path < paths_end(group); path++)
 		if (is_eligible(group, path) &&
 		    (!best || rank(client, path) < rank(client, best)))
 			best = path;
-	if (best)
-		take(group, best, channel);
-	spin_unlock(&group->lock);
 	return best;
+}
+
+int nfsrdma_path_choose(struct nfsrdma_channel *channel)
+{
+	return choose(channel, best_path);
 }
 
 /* One move at a time, because a move counts on both paths while it lasts. */
@@ -211,14 +251,12 @@ static bool is_better_move(struct nfsrdma_client *client,
 	       users(client->group, than, client);
 }
 
-bool nfsrdma_path_choose_better(struct nfsrdma_client *client,
-				struct nfsrdma_channel *channel)
+static struct nfsrdma_path *better_path(struct nfsrdma_client *client)
 {
 	struct nfsrdma_group *group = client->group;
 	struct nfsrdma_path *path, *best = NULL;
 	unsigned int here = 0;
 
-	spin_lock(&group->lock);
 	path = nfsrdma_path_find(group, &client->channel->path);
 	if (path && !is_moving(group))
 		here = users(group, path, client);
@@ -229,12 +267,13 @@ bool nfsrdma_path_choose_better(struct nfsrdma_client *client,
 		if (!best || is_better_move(client, path, best))
 			best = path;
 	}
-	if (best) {
-		take(group, best, channel);
-		channel->is_move = true;
-	}
-	spin_unlock(&group->lock);
 	return best;
+}
+
+bool nfsrdma_path_choose_better(struct nfsrdma_channel *channel)
+{
+	channel->is_move = true;
+	return !choose(channel, better_path);
 }
 
 static void blame(struct nfsrdma_path *path,

@@ -74,15 +74,16 @@ bool nfsrdma_path_is_primary(const struct nfsrdma_group *group,
 			     const struct nfsrdma_path_key *key);
 void nfsrdma_path_mark_up(struct nfsrdma_group *group,
 			  struct nfsrdma_path *path);
-/* Follow the policy and the interfaces; returns the number of paths. */
-unsigned int nfsrdma_paths_refresh(struct nfsrdma_client *client);
+/* Follow the policy and the interfaces. */
+void nfsrdma_paths_refresh(struct nfsrdma_client *client);
 
-/* These count @channel as using its path from the choice until it leaves. */
-bool nfsrdma_path_choose(struct nfsrdma_client *client,
-			 struct nfsrdma_channel *channel);
+/*
+ * These choose among the paths of @channel's own settings, and count it as
+ * using its path until it leaves. Returns 0, -ENOMEM or -ENETUNREACH.
+ */
+int nfsrdma_path_choose(struct nfsrdma_channel *channel);
 /* For a move off the open channel's path; false if none would be better. */
-bool nfsrdma_path_choose_better(struct nfsrdma_client *client,
-				struct nfsrdma_channel *channel);
+bool nfsrdma_path_choose_better(struct nfsrdma_channel *channel);
 /* @channel is now its client's open one. */
 void nfsrdma_path_settle(struct nfsrdma_group *group,
 			 struct nfsrdma_channel *channel);

@@ -20,6 +20,7 @@ scenario --timeout 400 --reload --full address-returns address_returns
 scenario --timeout 400 --reload --full slow-call-stays slow_call_stays
 scenario --timeout 400 --reload --full resends-stay resends_stay
 scenario --timeout 400 --reload --full now-while-moving now_while_moving
+scenario --timeout 400 --reload --full tuned-while-connecting tuned_while_connecting
 scenario --timeout 400 --reload --full shown shown
 
 # Private data: RFC 8797's part, and ours.
@@ -313,6 +314,19 @@ now_while_moving() {
 	nfsrdmactl tune --now inline=4k
 	wait_for 60 spread_is 1 1
 	assert_json 'all(.connections[]; .inline_send == 4096)' nfsrdmactl status --json
+}
+
+# Tuning starts a second attempt at once. The first loses to it before its time is up.
+tuned_while_connecting() {
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2" reconnect-min=60s reconnect-max=60s
+	nfs_mount 3
+	lose_rail cut 0
+	nfsrdmactl reconnect "$(only_connection id)" &
+	wait_for 30 json_holds '.connections[0].state == "connecting"' nfsrdmactl status --json
+	nfsrdmactl tune --peer "$SERVER" reconnect-max=61s
+	stat -f /mnt >/dev/null
+	wait $!
+	paths_are "$SERVER up 0, $SERVER2 up 1"
 }
 
 # top_shows REGEX...
