@@ -115,7 +115,9 @@ static void end_attempt(struct nfsrdma_client *client, int slot, bool report)
 
 	if (!one_path && cause != NFSRDMA_CAUSE_OUT_OF_MEMORY &&
 	    nfsrdma_paths_have_hope(client->group)) {
-		client->next_attempt = jiffies;
+		/* A new attempt would replace an eager one, and blame its path. */
+		if (!client->attempts[NFSRDMA_EAGER])
+			client->next_attempt = jiffies;
 		return;
 	}
 	if (one_path && is_misconfiguration(cause))
@@ -215,6 +217,14 @@ static void close_channel(struct nfsrdma_client *client)
 		drop_attempt(client, NFSRDMA_PATIENT, NFSRDMA_CAUSE_ADMIN);
 }
 
+/* An attempt that came to nothing may have been for an order, which no task repeats. */
+static void keep_order(struct nfsrdma_client *client)
+{
+	spin_lock(&client->lock);
+	client->wanted_again = true;
+	spin_unlock(&client->lock);
+}
+
 static bool drop_if_outdated(struct nfsrdma_client *client, int slot)
 {
 	if (!nfsrdma_conn_outdates(&client->conn,
@@ -224,10 +234,7 @@ static bool drop_if_outdated(struct nfsrdma_client *client, int slot)
 	if (client->channel || client->attempts[!slot])
 		return true;
 
-	/* It may have been made for an order, and no task asks again for that. */
-	spin_lock(&client->lock);
-	client->wanted_again = true;
-	spin_unlock(&client->lock);
+	keep_order(client);
 	client->next_attempt = jiffies;
 	return true;
 }
@@ -334,6 +341,8 @@ static void start_attempt(struct nfsrdma_client *client)
 	schedule_next_attempt(client);
 	if (err == -ENOMEM) {
 		kfree(channel);
+		if (slot == NFSRDMA_PATIENT)
+			keep_order(client);
 		return;
 	}
 	if (!err) {

@@ -21,6 +21,7 @@ scenario --timeout 400 --reload --full slow-call-stays slow_call_stays
 scenario --timeout 400 --reload --full resends-stay resends_stay
 scenario --timeout 400 --reload --full now-while-moving now_while_moving
 scenario --timeout 400 --reload --full tuned-while-connecting tuned_while_connecting
+scenario --timeout 400 --reload --full second-attempt-stays second_attempt_stays
 scenario --timeout 400 --reload --full shown shown
 
 # Private data: RFC 8797's part, and ours.
@@ -232,7 +233,8 @@ address_returns() {
 hold_mkdirs() {
 	local i
 
-	nfs_mount 3 nconnect=2
+	# On the debug kernel they are held for longer than the default timeout.
+	nfs_mount 3 nconnect=2,timeo=6000
 	on_server 'mkdir /export/{1..8}'
 	stat /mnt/{1..8} >/dev/null
 	wait_for 60 spread_is 2 0
@@ -273,7 +275,7 @@ slow_call_stays() {
 	# Nor does an ordered reconnect take them to a waiting move, where each would run again.
 	wait_for 60 json_holds 'any(.connections[]; .draining)' nfsrdmactl status --json
 	for i in $(nfsrdmactl status --json | jq '.connections[].id'); do
-		nfsrdmactl reconnect "$i"
+		nfsrdmactl reconnect "$i" || : # nfsd ends the new one when it drops the resent call
 	done
 	wait_for 60 has_connected_more_than $((made + 1))
 	release_mkdirs
@@ -316,17 +318,35 @@ now_while_moving() {
 	assert_json 'all(.connections[]; .inline_send == 4096)' nfsrdmactl status --json
 }
 
-# Tuning starts a second attempt at once. The first loses to it before its time is up.
-tuned_while_connecting() {
+# Leaves an attempt waiting on the cut first rail. Tuning lets a second start long before it is due.
+hurry_second_attempt() {
 	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2" reconnect-min=60s reconnect-max=60s
 	nfs_mount 3
 	lose_rail cut 0
 	nfsrdmactl reconnect "$(only_connection id)" &
 	wait_for 30 json_holds '.connections[0].state == "connecting"' nfsrdmactl status --json
 	nfsrdmactl tune --peer "$SERVER" reconnect-max=61s
+}
+
+# The first attempt loses before its time is up, which says nothing of its path.
+tuned_while_connecting() {
+	hurry_second_attempt
 	stat -f /mnt >/dev/null
-	wait $!
 	paths_are "$SERVER up 0, $SERVER2 up 1"
+}
+
+# The first attempt fails while the second is under way. A third would be a minute later.
+second_attempt_stays() {
+	tc qdisc add dev eth1 root netem
+	ping -c 1 "$SERVER2" >/dev/null # so that ARP is not delayed
+	tc qdisc change dev eth1 root netem delay 3s
+	hurry_second_attempt
+	stat -f /mnt >/dev/null &
+	wait_for 30 is_dialling_second_rail
+	tc qdisc change dev eth1 root netem delay 0 # for what follows the request
+	lose_rail device 0
+	wait_for 30 paths_are "$SERVER down 0, $SERVER2 up 1"
+	wait $!
 }
 
 # top_shows REGEX...
