@@ -92,16 +92,18 @@ await_new_backchannel() {
 
 # The rail is whole again at once each time, so only its rest keeps connections away.
 flapping() {
-	local rest lost
+	local rest lost made
 
 	mount_both_rails 3
 	start_io
 	wait_for 60 spread_is 2 2
 	for rest in 4000 8000 16000; do
+		made=$(xprt_stat connect_count)
 		lost=$(now_ms)
 		lose_rail device 1
 		restore_rail device 1
-		wait_for 60 has_left_rail 1
+		# Two connections leave, and come back.
+		wait_for 90 has_connected_more_than $((made + 3))
 		wait_for 90 spread_is 2 2
 		assert_ge $(($(now_ms) - lost)) $rest "the time in ms for which the rail rested"
 	done

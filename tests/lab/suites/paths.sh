@@ -350,10 +350,11 @@ second_attempt_stays() {
 }
 
 # top_shows REGEX...
+# On the debug kernel, one second is too short for the I/O to use each path both ways.
 top_shows() {
 	local screen pattern
 
-	screen=$(nfsrdmactl top --count 1)
+	screen=$(nfsrdmactl top --count 1 --interval 5)
 	for pattern; do
 		grep -qE "$pattern" <<<"$screen" || return
 	done
