@@ -53,13 +53,22 @@ static int map_chunk(struct plan *plan, const struct xdr_buf *xdr, u32 offset,
 	return done;
 }
 
-/* Integrity and privacy cover the whole message, so nothing may leave it. */
+/*
+ * Integrity and privacy cover the whole message, so nothing may leave it.
+ * sunrpc allocates a GSS flavour's flags uncleared, so unless the kernel zeroes
+ * every allocation, plain krb5 may have this one by chance.
+ */
+static bool touches_data(const struct rpc_auth *auth)
+{
+	return auth->au_flavor != RPC_AUTH_GSS_KRB5 &&
+	       test_bit(RPCAUTH_AUTH_DATATOUCH, &auth->au_flags);
+}
+
 static bool may_reduce(const struct rpc_rqst *rqst, const struct xdr_buf *xdr,
 		       unsigned int flag)
 {
 	return xdr->flags & flag && xdr->page_len &&
-	       !test_bit(RPCAUTH_AUTH_DATATOUCH,
-			 &rqst->rq_cred->cr_auth->au_flags);
+	       !touches_data(rqst->rq_cred->cr_auth);
 }
 
 /*

@@ -26,13 +26,14 @@ tsc_argument() {
 
 # guest_exec client|server
 guest_exec() {
-	local role=$1 number=2 listen=off no_wait='' rail qemu
+	local role=$1 number=2 listen=off no_wait='' slab='' rail qemu
 
 	[[ $role == client ]] || number=1 listen=on no_wait=,wait=off
+	[[ ${OPTION[slab]} == default ]] || slab='init_on_alloc=0 slub_debug=P'
 	qemu=(-nodefaults -no-user-config -display none -M "q35,sata=off,smbus=off"
 		-cpu "qemu64,+rdrand" -m "${OPTION[memory]}"
 		-kernel "${KERNEL[$role]}/image" -initrd "${INITRD[$role]}/initrd"
-		-append "$KERNEL_ARGUMENTS $(tsc_argument) ${LAB_KERNEL_ARGUMENTS-} LAB_ROLE=$role"
+		-append "$KERNEL_ARGUMENTS $(tsc_argument) $slab ${LAB_KERNEL_ARGUMENTS-} LAB_ROLE=$role"
 		-serial chardev:console
 		-chardev "stdio,id=console,mux=on,signal=off,logfile=../$role.log"
 		-drive "file=${ROOT//,/,,}/root.img,format=raw,if=virtio,snapshot=on"

@@ -6,6 +6,7 @@ lab quick
 lab full --client stock
 lab full --server stock
 lab full --kernel 6.1
+lab full --slab poisoned
 lab full --kernel debug
 lab full --kernel debug --provider siw
 scenario --timeout 600 --reload v4.2 flavours 4.2
@@ -84,6 +85,7 @@ flavours() {
 	# The debug kernel takes longer than the default 5 s to make a context.
 	setsid rpc.gssd -T 60 -U 120 -p /run/rpc_pipefs -k "$SCRATCH/client.keytab"
 	defer stop_gssd
+	defer mount_stats
 
 	for flavour in krb5 krb5i krb5p; do
 		nfs_mount "$1" "sec=$flavour" server.lab.test:/export-tmpfs/secure
