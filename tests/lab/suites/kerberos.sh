@@ -69,9 +69,28 @@ stop_kdc() {
 }
 
 stop_gssd() {
+	pkill -CONT -x rpc.gssd
 	unmount_all
 	pkill -x rpc.gssd
 	umount -l /run/rpc_pipefs
+}
+
+pipes_exist() {
+	compgen -G '/run/rpc_pipefs/nfs/clnt*/krb5' >/dev/null
+}
+
+# rpc.gssd looks for a mount's "gssd" pipe, then for the older "krb5" one. If
+# the kernel makes both in between, it takes the older, never learns the
+# kernel's ciphers, and refuses the mount. So it waits until both are there.
+gss_mount() {
+	local pid
+
+	pkill -STOP -x rpc.gssd
+	nfs_mount "$@" &
+	pid=$!
+	wait_for 60 pipes_exist
+	pkill -CONT -x rpc.gssd
+	wait $pid
 }
 
 flavours() {
@@ -88,7 +107,7 @@ flavours() {
 	defer mount_stats
 
 	for flavour in krb5 krb5i krb5p; do
-		nfs_mount "$1" "sec=$flavour" server.lab.test:/export-tmpfs/secure
+		gss_mount "$1" "sec=$flavour" server.lab.test:/export-tmpfs/secure
 		assert_match "$(</proc/mounts)" " /mnt .*sec=$flavour,"
 		fio_verify --name=large --direct=1 --size=1m --bs=1m --name=odd --rw=write \
 			--offset=4093 --size=256k --bsrange=61-40007 --bs_unaligned --direct=1
