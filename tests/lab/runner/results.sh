@@ -5,6 +5,13 @@
 PASSED=0
 FAILED=()
 
+# The summary repeats it, for readers who see only the end of a long run.
+first_error() {
+	sed -En '/^(FAIL: |timed out after |The lab stopped |[^ ]+: status [0-9]+ from: |The .* reported:)/ {
+		s/^(.{1,200}).*/: \1/p;q
+	}' "$1"
+}
+
 # results_record STATUS LOG
 # Records the outcome of entry NEXT, which started at BEGAN, and moves on.
 results_record() {
@@ -13,7 +20,7 @@ results_record() {
 	title=$(plan_title "$NEXT")
 	if (($1)); then
 		verdict=FAILED
-		FAILED+=("$title")
+		FAILED+=("$title$(first_error "$2")")
 	else
 		PASSED=$((PASSED + 1))
 	fi

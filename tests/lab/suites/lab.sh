@@ -60,5 +60,9 @@ runner_counts_failures() {
 	defer rm -r "$(sed -n 's/^The logs and consoles are in \(.*\)\. These.*/\1/p' <<<"$output")"
 	assert_match "$output" ' ok +examples/passes '
 	assert_match "$output" ' ok +examples/passes-after-a-reboot '
+	assert_match "$output" '^  examples/fails-midway .*: status 1 from: '
+	assert_match "$output" "^  examples/kernel-warns .*: The server's kernel reported"
+	assert_match "$output" '^  examples/runs-on-tcp .*: FAIL: '
+	assert_match "$output" '^  examples/hangs .*: timed out after 20 s'
 	assert_eq "${output##*$'\n'}" '2 passed, 5 failed'
 }
