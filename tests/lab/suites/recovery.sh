@@ -36,6 +36,7 @@ scenario --full --reload slow-server slow_server
 scenario --full --reload unmount-while-cut unmount_while_cut
 scenario --reload partition partition 3
 scenario --full --reload long-partition partition 25
+scenario --full --timeout 400 --reload back-off back_off
 scenario --full --reload silent-server silent_server
 scenario --full --reload silent-client silent_client
 
@@ -110,6 +111,42 @@ partition() {
 	echo "resumed $(($(now_ms) - healed)) ms after the path returned"
 	finish_io
 	assert_le "$(kernel_log | grep -c 'nfsrdma: ')" 6 "the number of log lines"
+}
+
+# Prints the milliseconds between the traced connection attempts.
+attempt_gaps() {
+	awk '/nfsrdma_cm_event/ {
+		match($0, /[0-9]+\.[0-9]+:/)
+		now = substr($0, RSTART, RLENGTH - 1)
+		if (last) printf "%d\n", (now - last) * 1000
+		last = now
+	}' /sys/kernel/tracing/trace
+}
+
+has_long_gaps() {
+	(($(attempt_gaps | awk '$1 > 2500' | wc -l) >= $1))
+}
+
+# A busy machine makes a gap longer, so only jitter explains one under reconnect-max.
+back_off() {
+	local event=/sys/kernel/tracing/events/nfsrdma/nfsrdma_cm_event gaps
+
+	nfsrdmactl tune reconnect-max=4s
+	nfs_mount 3
+	start_io
+	await_io
+	: >/sys/kernel/tracing/trace
+	echo 'event == 0' >$event/filter # RDMA_CM_EVENT_ADDR_RESOLVED
+	echo 1 >$event/enable
+	on_server 'lab-nfsd stop'
+	wait_for 200 has_long_gaps 15
+	echo 0 >$event/enable
+	on_server 'lab-nfsd start'
+	echo "ms between attempts: $(attempt_gaps | xargs)"
+	gaps=$(attempt_gaps | tail -n 14 | sort -n)
+	assert_ge "${gaps%%$'\n'*}" 2500 "the shortest of the last gaps"
+	assert_le "${gaps%%$'\n'*}" 3800 "the shortest of the last gaps"
+	finish_io
 }
 
 # Each RDMA Read is one packet: soft-RoCE fails the queue pair when it resumes a longer one.
