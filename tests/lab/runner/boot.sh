@@ -24,6 +24,7 @@ boot_script() {
 	local number suite
 
 	echo '. /src/tests/lab/runner/guest.sh'
+	[[ -z ${LAB_SEED-} ]] || echo "export LAB_SEED=$LAB_SEED"
 	for ((number = NEXT; number <= $1; number++)); do
 		suite=$SUITES/${PLAN_NAME[number]%%/*}.sh
 		printf '%q ' run_scenario "$number" "${PLAN_NAME[number]}" "/src${suite#"$TOP"}" \

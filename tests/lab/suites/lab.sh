@@ -24,6 +24,7 @@ bad_options() {
 	done
 	assert_status 2 scripts/lab run "$SCRATCH/absent"
 	assert_status 2 tests/lab/run no-such-suite
+	LAB_SEED=x assert_status 2 tests/lab/run --list
 }
 
 guests_defer() {
@@ -56,6 +57,7 @@ lab_fails() {
 runner_counts_failures() {
 	local output
 
+	export LAB_SEED=7
 	output=$(LAB_PROGRAMS=no LAB_SUITES=$PWD/tests/lab/runner/failing assert_status 1 tests/lab/run)
 	defer rm -r "$(sed -n 's/^The logs and consoles are in \(.*\)\. These.*/\1/p' <<<"$output")"
 	assert_match "$output" ' ok +examples/passes '

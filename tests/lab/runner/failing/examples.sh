@@ -7,13 +7,17 @@ scenario fails-midway fails_midway
 scenario kernel-warns server sh -c 'echo "WARNING: an example" >/dev/kmsg'
 scenario --then false fails-on-the-host true
 scenario runs-on-tcp runs_on_tcp
-scenario passes true
+scenario passes has_seed
 scenario --timeout 20 hangs sleep infinity
 scenario passes-after-a-reboot true
 
 fails_midway() {
 	server false
 	true
+}
+
+has_seed() {
+	assert_eq "$LAB_SEED" 7
 }
 
 runs_on_tcp() {
