@@ -47,16 +47,18 @@ rail_rate() {
 # rail_stall SETUP HOW VERSION RAIL
 # The longest that any read waited while the rail was lost.
 rail_stall() {
-	local stall
+	local reader stall
 
 	nfs_mount "$3" nconnect=4 "$SERVER:/export-tmpfs"
 	run_data 500 read-4k-qd1 >/dev/null
 	wait_for 60 spread_is 2 2
 	run_data 8000 read-4k-qd1 >/tmp/result &
+	reader=$!
 	sleep 2.5
 	lose_rail "$2" "$4"
-	wait $!
-	has_left_rail "$4"
+	kill -0 $reader || fail "the reads ended before the rail was lost"
+	wait $reader
+	has_left_rail "$4" || fail "a connection stayed on the lost rail:"$'\n'"$(nfsrdmactl status)"
 	restore_rail "$2" "$4"
 	nfs_umount
 	stall=$(jq '.jobs[0].read.lat_ns.max / 1e6 | round' /tmp/result)
@@ -65,8 +67,10 @@ rail_stall() {
 
 # part_rails SETUP...
 part_rails() {
-	local setup how
+	local setup how rail
 
+	# The first rule loads modules, which under load can outlast the reads.
+	fault_partition both 0
 	for setup; do
 		use_setup "$setup"
 		on_server "head -c ${FILE_MIB}M /dev/zero >/export-tmpfs/bench.data"
@@ -76,8 +80,10 @@ part_rails() {
 		rail_rate "$setup" 2
 		heal_network
 		for how in cut device server-device; do
-			rail_stall "$setup" $how 3 1
-			rail_stall "$setup" $how 4.2 0
+			for rail in 0 1; do
+				rail_stall "$setup" $how 3 $rail
+				rail_stall "$setup" $how 4.2 $rail
+			done
 		done
 	done
 }

@@ -64,7 +64,8 @@ def judge(document: Record) -> Iterator[Target]:
     for (setup, workload), gain in rail_gains(document["rails"]).items():
         yield Target(f"{workload} on {setup}: two rails / one", gain, 1.8, at_least=True)
     for cut in document["rail_cuts"]:
-        yield Target(f"stall in ms, {cut['fault']}, NFS {cut['version']} on {cut['setup']}",
+        yield Target(f"stall in ms, {cut['fault']}, rail {cut['rail']}, "
+                     f"NFS {cut['version']} on {cut['setup']}",
                      cut["stall_ms"], 3000)
     for outage in document["outages"]:
         if outage["setup"] == "nfsrdma":
