@@ -8,6 +8,8 @@ lab full --server stock
 lab full --kernel 6.1
 lab full --slab poisoned
 lab full --kernel debug
+lab full --kernel debug --client stock
+lab full --kernel debug --server stock
 lab full --kernel debug --provider siw
 scenario --timeout 600 --reload v4.2 flavours 4.2
 scenario --timeout 600 --reload --full v3 flavours 3
@@ -22,6 +24,7 @@ keep_syslog() {
 show_syslog() {
 	pkill -f '^socat -u UNIX-RECV:/dev/log'
 	sed 's/<[0-9]*>/\n/g' "$SCRATCH/syslog.$LAB_ROLE"
+	echo
 }
 
 write_krb5_conf() {

@@ -40,20 +40,22 @@ failures_injected() {
 }
 
 failing_allocations() {
-	local i
+	local i here=nfsrdma_client there=nfsrdma_server
 
+	[[ $LAB_CLIENT != stock ]] || here=rpcrdma
+	[[ $LAB_SERVER != stock ]] || there=rpcrdma
 	nfs_mount 4.2
 	start_io
-	defer both fail_allocations 0 nfsrdma_core
-	fail_allocations 5 nfsrdma_client
-	server fail_allocations 1 nfsrdma_server
+	defer both fail_allocations 0 sunrpc
+	fail_allocations 5 $here
+	server fail_allocations 1 $there
 	for ((i = 0; i < 12; i++)); do
 		fault_disconnect
 		await_io
 	done
 	assert_ge "$(failures_injected)" 5 "the client's number of failed allocations"
 	assert_ge "$(server failures_injected)" 5 "the server's number of failed allocations"
-	both fail_allocations 0 nfsrdma_core
+	both fail_allocations 0 sunrpc
 	finish_io
 }
 

@@ -8,6 +8,7 @@ scenario --timeout 400 --reload unloaded-memory unloaded_memory
 lab full
 lab full --kernel debug
 lab full --kernel debug --provider siw
+lab full --client stock --server stock
 scenario --timeout 1800 --reload linear-growth linear_growth
 
 unloaded_memory() {
@@ -74,6 +75,9 @@ linear_growth() {
 		rm "/mnt-$host/data"
 		keep_in_use
 	done
+	assert_eq "$(server rdma resource show qp type RC | grep -c 'state RTS')" 256 \
+		"the number of the server's queue pairs"
+	[[ $LAB_SERVER != stock ]] || return 0
 	assert_json '.connections | length == 256 and all(.state == "connected" and .counters.rpcs > 0)' \
 		server nfsrdmactl status --json
 }
