@@ -12,6 +12,12 @@ fail() {
 	exit 1
 }
 
+# report_error STATUS
+# For the ERR trap.
+report_error() {
+	echo "${BASH_SOURCE[1]##*/}:${BASH_LINENO[0]}: status $1 from: $BASH_COMMAND" >&2
+}
+
 # assert_eq, assert_ne, assert_ge, assert_le ACTUAL EXPECTED [WHAT]
 assert_eq() {
 	[[ $1 == "$2" ]] || fail "${3:-the value} is '$1', not '$2'"
