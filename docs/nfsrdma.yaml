@@ -60,7 +60,8 @@ definitions:
     entries: [pad, memreg, allow-unsafe, credits, inline, ird, ord, mr-pages, keepalive,
               ack-timeout, retry-count, memory-limit, reconnect-min, reconnect-max, tos,
               local-addrs, remote-addrs, allow, weight, max-rpcs, max-bandwidth,
-              max-connections, reserved-port, shared-receives, poll, readahead]
+              max-connections, reserved-port, shared-receives, poll, readahead,
+              withhold-addrs]
   - name: cause
     type: enum
     doc: Why a connection ended or cannot start.
@@ -72,7 +73,7 @@ definitions:
               dies-on-first-rpc, peer-closed, peer-silent, device-removed, idle, admin,
               link-errors, tcp-in-use, adapter-limits, adapter-error, no-read-resources,
               payload-too-small, memory-limit, out-of-memory, rpc-timeout, call-dropped,
-              wrong-server, bad-config, not-allowed]
+              wrong-server, bad-config, not-allowed, not-exported, call-in-doubt]
   - name: memreg
     type: enum
     doc: Memory registration modes.
@@ -130,9 +131,10 @@ attribute-sets:
       - {name: local, type: nest, nested-attributes: endpoint, doc: "absent if routing chooses"}
       - {name: remote, type: nest, nested-attributes: endpoint}
       - {name: state, type: u32, enum: path-state}
-      - {name: cause, type: u32, enum: cause, doc: "why it is down or skipped"}
+      - {name: cause, type: u32, enum: cause, doc: "why it is down, skipped or avoided"}
       - {name: connections, type: u32, doc: "how many use it"}
       - {name: current, type: flag, doc: "this connection does"}
+      - {name: discovered, type: flag, doc: "the server announced it"}
   - name: conn
     name-prefix: nfsrdma-a-conn-
     attributes:
@@ -143,7 +145,7 @@ attribute-sets:
       - {name: local, type: nest, nested-attributes: endpoint, doc: "absent until known"}
       - {name: peer, type: nest, nested-attributes: endpoint}
       - {name: target, type: nest, nested-attributes: endpoint,
-         doc: "what rules match; a mount's addr="}
+         doc: "a mount's addr=; a client's first address"}
       - {name: device, type: string, doc: "absent until known"}
       - {name: memreg, type: u32, enum: memreg, doc: "a server's is how it sinks Reads"}
       - {name: credits, type: u32, doc: "usable now"}
@@ -192,7 +194,10 @@ attribute-sets:
     name-prefix: nfsrdma-a-addrs-
     attributes:
       - {name: addr, type: binary, multi-attr: true, doc: "4 or 16 bytes"}
-      - {name: ifname, type: string, multi-attr: true, doc: "local-addrs only"}
+      - {name: ifname, type: string, multi-attr: true, doc: "a name or pattern; not in remote-addrs"}
+      - {name: subnet, type: binary, multi-attr: true,
+         doc: "an address and a byte of prefix length; not in remote-addrs"}
+      - {name: auto, type: flag, doc: "in place of entries; only in remote-addrs"}
   - name: rule
     name-prefix: nfsrdma-a-rule-
     attributes:
@@ -252,6 +257,7 @@ attribute-sets:
       - {name: shared-receives, type: u64}
       - {name: poll, type: u64, doc: microseconds}
       - {name: readahead, type: u64}
+      - {name: withhold-addrs, type: nest, nested-attributes: addrs}
   - name: counters
     name-prefix: nfsrdma-counter-
     attributes:
@@ -326,6 +332,8 @@ attribute-sets:
       - {name: wrong-server, type: u32}
       - {name: bad-config, type: u32}
       - {name: not-allowed, type: u32}
+      - {name: not-exported, type: u32}
+      - {name: call-in-doubt, type: u32}
 
 operations:
   name-prefix: nfsrdma-cmd-

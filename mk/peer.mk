@@ -9,7 +9,7 @@ peer: ctl-configure
 FUZZ_SECONDS ?= 600
 
 # libFuzzer needs clang, so these stay out of the CMake build.
-fuzzers := $(addprefix build/fuzz/,header private_data config)
+fuzzers := $(addprefix build/fuzz/,header private_data rails config)
 fuzz_clang := $(shell command -v ccache) clang
 fuzz_sanitize := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 fuzz_flags := -O1 -gline-tables-only -MMD -MP -Iinclude -Ictl $(fuzz_sanitize)
@@ -27,7 +27,7 @@ $(fuzzers): build/fuzz/%: $(call fuzz_objects,tests/fuzz/%.cpp $(wildcard kernel
 	clang++ $(fuzz_sanitize) $^ -lfmt -licuuc -o $@
 
 build/fuzz/config: $(call fuzz_objects,$(addprefix ctl/,config/config.cpp config/ini.cpp \
-	policy/rule.cpp policy/setting.cpp model/names.cpp \
+	policy/address_list.cpp policy/rule.cpp policy/setting.cpp model/names.cpp \
 	base/address.cpp base/error.cpp base/files.cpp base/text.cpp base/units.cpp \
 	base/decoder.cpp))
 

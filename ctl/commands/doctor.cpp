@@ -18,7 +18,8 @@ constexpr std::chrono::seconds least_counter_interval{1};
 constexpr size_t max_probes = 64;
 
 std::vector<ProbeTarget> choose_paths(HostFacts& facts, const std::optional<Address>& host) {
-    const PathSources sources{facts.snapshot.connections, facts.policy, facts.network.interfaces};
+    const PathSources sources{facts.snapshot.connections, facts.policy, facts.network.interfaces,
+                              facts.network.adapters};
     std::vector<ProbeTarget> targets;
     for (const Server& server : choose_servers(facts, host)) {
         const std::vector<ProbeTarget> paths = paths_to(server.address, server.port, sources);

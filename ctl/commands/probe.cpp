@@ -27,7 +27,7 @@ public:
     ExitStatus run() override {
         const Address server = resolve_host(host_, name_limit);
         const LocalNetwork network{query_adapters(), read_interface_addresses()};
-        PathSources sources{.interfaces = network.interfaces};
+        PathSources sources{.interfaces = network.interfaces, .adapters = network.adapters};
         if (std::optional<netlink::Client> client = netlink::Client::try_open()) {
             sources.connections = client->connections();
             sources.policy = client->policy();

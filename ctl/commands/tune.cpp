@@ -6,6 +6,7 @@
 #include "commands/commands.h"
 #include "config/saved_tuning.h"
 #include "netlink/settle.h"
+#include "policy/host_names.h"
 #include "policy/local_addrs.h"
 #include "report/event.h"
 #include "report/tuning.h"
@@ -34,14 +35,18 @@ void require_known_keys(netlink::Client& client, const Rule& change) {
 
 // Only a remark: the interface may come later, and the kernel refuses what would strand a mount.
 void remark_on_local_addrs(const Rule& change) {
-    const auto setting = change.settings.find(NFSRDMA_KEY_LOCAL_ADDRS);
-    if (setting == change.settings.end()) {
-        return;
+    for (const std::string& sentence : describe_unmatched_entries({change})) {
+        fmt::print(stderr, "nfsrdmactl: warning: {}\n", sentence);
     }
-    for (const std::string& sentence : describe_unmatched(
-             setting->second.addresses, read_interface_addresses(), query_adapters())) {
-        fmt::print(stderr, "nfsrdmactl: warning: local-addrs: {}\n", sentence);
+}
+
+// The kernel gets addresses, and a saved file keeps the names.
+Rule with_addresses(const Rule& change) {
+    std::vector<Rule> rules{change};
+    if (const std::vector<std::string> failures = resolve_host_names(rules); !failures.empty()) {
+        throw InputError(failures.front());
     }
+    return rules.front();
 }
 
 void require_no_fallback(const std::vector<Connection>& connections) {
@@ -123,7 +128,7 @@ private:
                           changes ? change : running_settings(client, change.scope));
         }
         if (changes) {
-            client.change_policy({.rules = {change}, .now = now_});
+            client.change_policy({.rules = {with_addresses(change)}, .now = now_});
         } else if (now_) {
             client.change_policy({.now = true});
         }

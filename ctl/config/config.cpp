@@ -146,7 +146,7 @@ private:
 
     void set_key(const IniLine& line) {
         const unsigned key = parse_key(line.name, scope_);
-        const Value value = parse_value(key, scope_.role, line.value);
+        const Value value = parse_value(key, scope_, line.value);
         check_no_conflict(scope_.to_string(), key_name(key),
                           {line.number, format_value(key, value)});
         if (scope_.peer && !config_.policy.contains(scope_) && ++peer_rules_ > NFSRDMA_MAX_RULES) {

@@ -54,7 +54,16 @@ constexpr auto advice = std::to_array<Advice>({
      "path. Hard mounts resume when it answers."},
     {NFSRDMA_CAUSE_WRONG_SERVER,
      "Remove the address from remote-addrs in the peer's rule. Every address there must lead to "
-     "the same nfsd."},
+     "the same nfsd. If the server announced it, another host has that address too; correct "
+     "that, or put it in the server's withhold-addrs."},
+    {NFSRDMA_CAUSE_NOT_EXPORTED,
+     "On the server, export to every address of this client with the same options, and run "
+     "'exportfs -ra'. The path is checked again within a minute. An nfsrdma server of this "
+     "version needs only the first address."},
+    {NFSRDMA_CAUSE_CALL_IN_DOUBT,
+     "Bring the rail back, and the call finishes. If it is gone for good, take it out of "
+     "local-addrs and remote-addrs: the call is then sent again, and may report an error though "
+     "it took effect. NFSv4.1, or an nfsrdma server, has no such wait."},
     {NFSRDMA_CAUSE_NO_FRWR,
      "Use nfsrdma with memreg=auto, which falls back on inline mode; rpcrdma cannot use this "
      "adapter at all. For large I/O, use an adapter with fast registration."},

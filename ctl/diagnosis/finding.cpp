@@ -42,6 +42,8 @@ bool leads_to(nfsrdma_cause root, nfsrdma_cause effect) {
     case NFSRDMA_CAUSE_WRONG_PORT:
     case NFSRDMA_CAUSE_NO_LISTENER:
         return is_among(effect, {NFSRDMA_CAUSE_NO_LISTENER, NFSRDMA_CAUSE_TCP_IN_USE});
+    case NFSRDMA_CAUSE_BAD_CONFIG:
+        return is_loss_of_contact(effect);
     case NFSRDMA_CAUSE_NOT_ALLOWED:
         return effect == NFSRDMA_CAUSE_TCP_IN_USE;
     case NFSRDMA_CAUSE_PATH_MTU:
@@ -81,9 +83,11 @@ bool explains(const Finding& root, const Finding& effect) {
         return effect.cause == NFSRDMA_CAUSE_TCP_IN_USE ||
                (effect.cause == NFSRDMA_CAUSE_NO_LISTENER && effect.peer.empty());
     }
-    // This machine's own listeners have nothing to do with the servers that it mounts.
+    // This machine's own listeners have nothing to do with the servers that it mounts, and a
+    // setting explains only the paths that it is known to have made.
     if (root.peer.empty() &&
-        is_among(root.cause, {NFSRDMA_CAUSE_NO_LISTENER, NFSRDMA_CAUSE_WRONG_PORT})) {
+        is_among(root.cause, {NFSRDMA_CAUSE_NO_LISTENER, NFSRDMA_CAUSE_WRONG_PORT,
+                              NFSRDMA_CAUSE_BAD_CONFIG})) {
         return false;
     }
     const bool is_sighting =

@@ -51,6 +51,7 @@ struct Path {
     unsigned cause = NFSRDMA_CAUSE_NONE;
     uint32_t connections = 0;
     bool current = false;
+    bool discovered = false;
 };
 
 // What the RPCs of a latency bucket stayed below. The last bucket has no bound.

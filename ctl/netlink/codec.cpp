@@ -65,6 +65,7 @@ std::vector<Path> decode_paths(const Attributes& connection) {
             .cause = nest.u32(NFSRDMA_A_PATH_CAUSE).value_or(NFSRDMA_CAUSE_NONE),
             .connections = nest.u32(NFSRDMA_A_PATH_CONNECTIONS).value_or(0),
             .current = nest.has(NFSRDMA_A_PATH_CURRENT),
+            .discovered = nest.has(NFSRDMA_A_PATH_DISCOVERED),
         });
     }
     return paths;
@@ -99,6 +100,11 @@ Value decode_addresses(const Attributes& list) {
             value.addresses.push_back(address->to_string());
         } else if (entry.has(NFSRDMA_A_ADDRS_IFNAME)) {
             value.addresses.push_back(entry.string(NFSRDMA_A_ADDRS_IFNAME));
+        } else if (const auto subnet = entry.bytes(NFSRDMA_A_ADDRS_SUBNET); !subnet.empty()) {
+            const auto start = Address::from_bytes(subnet.first(subnet.size() - 1));
+            value.addresses.push_back(Prefix{start.value_or(Address()), subnet.back()}.to_string());
+        } else if (entry.has(NFSRDMA_A_ADDRS_AUTO)) {
+            value.number = NFSRDMA_ADDRS_AUTO;
         }
     }
     return value;
@@ -124,9 +130,18 @@ void encode_setting(Message& message, unsigned key, const Value& value) {
         return;
     }
     message.put_nest(key, [&] {
+        if (value.number == NFSRDMA_ADDRS_AUTO) {
+            message.put_flag(NFSRDMA_A_ADDRS_AUTO);
+        }
         for (const std::string& entry : value.addresses) {
             if (const auto address = Address::parse(entry)) {
                 message.put_bytes(NFSRDMA_A_ADDRS_ADDR, address->bytes());
+            } else if (entry.find('/') != std::string::npos) {
+                const Prefix subnet = Prefix::parse(entry);
+                std::vector<uint8_t> bytes(subnet.address.bytes().begin(),
+                                           subnet.address.bytes().end());
+                bytes.push_back(subnet.length);
+                message.put_bytes(NFSRDMA_A_ADDRS_SUBNET, bytes);
             } else {
                 message.put_string(NFSRDMA_A_ADDRS_IFNAME, entry);
             }

@@ -18,7 +18,7 @@ Event decode_event(const Attributes& attributes);
 Rule decode_rule(const Attributes& reply);
 
 // No rule takes more bytes than this.
-inline constexpr size_t max_rule_size = 2048;
+inline constexpr size_t max_rule_size = 16384;
 
 // Appends one NFSRDMA_A_POLICY_RULE.
 void encode_rule(Message& message, const Rule& rule);

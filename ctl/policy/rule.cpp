@@ -20,7 +20,7 @@ Rule parse_change(const Scope& scope, const std::vector<std::string>& words, boo
         const size_t equals = word.find('=');
         const unsigned key = parse_key(word.substr(0, equals), scope);
         if (equals != std::string::npos) {
-            const Value value = parse_value(key, scope.role, word.substr(equals + 1));
+            const Value value = parse_value(key, scope, word.substr(equals + 1));
             if (change.settings.try_emplace(key, value).first->second != value) {
                 throw InputError(fmt::format("{} is given two values; give one", key_name(key)));
             }

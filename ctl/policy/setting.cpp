@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "policy/setting.h"
 
-#include <net/if.h>
-
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "policy/address_list.h"
 
 namespace nfsrdma {
 namespace {
@@ -28,85 +25,16 @@ const char* scope_fault(unsigned key, const Scope& scope) {
     if (scope.peer && has_flag(key, NFSRDMA_KEYF_GLOBAL)) {
         return "cannot be set for some peers only; leave out the address";
     }
-    if (!scope.peer && key == NFSRDMA_KEY_REMOTE_ADDRS) {
-        return "belongs to one server; set it in [client ADDRESS], or with --peer ADDRESS";
-    }
     return nullptr;
 }
 
-// A mistyped address must not pass for an interface.
-bool is_interface_name(std::string_view word) {
-    return word.size() < IFNAMSIZ && word.find_first_of("/:\"'") == std::string_view::npos &&
-           word.find_first_not_of("0123456789.-") != std::string_view::npos &&
-           printable(word) == word;
-}
-
-// The end of a range: a whole address, or just the part after the last '.' or ':'.
-std::optional<Address> parse_range_end(const std::string& start, const std::string& end) {
-    if (end.find_first_of(".:") != std::string::npos) {
-        return Address::parse(end);
-    }
-    return Address::parse(start.substr(0, start.find_last_of(".:") + 1) + end);
-}
-
-// Stops one entry past the longest list allowed.
-std::vector<std::string> expand_word(unsigned key, const std::string& word) {
-    const size_t dash = word.find('-');
-    const std::string start = word.substr(0, dash);
-    const std::optional<Address> first = Address::parse(start);
-    if (!first) {
-        if (key != NFSRDMA_KEY_LOCAL_ADDRS) {
-            throw InputError(fmt::format("'{}' is not a numeric address", printable(word)));
-        }
-        if (!is_interface_name(word)) {
-            throw InputError(
-                fmt::format("'{}' is neither an address nor an interface", printable(word)));
-        }
-        return {word};
-    }
-    const auto last =
-        dash == std::string::npos ? first : parse_range_end(start, word.substr(dash + 1));
-    if (!last || last->family() != first->family() || *last < *first) {
+Value parse_list(unsigned key, const Scope& scope, std::string_view text) {
+    Value value = parse_address_list(key, text);
+    if (key == NFSRDMA_KEY_REMOTE_ADDRS && !scope.peer && !value.addresses.empty()) {
         throw InputError(
-            fmt::format("'{}' is not a rising range such as 192.0.2.1-192.0.2.4", printable(word)));
+            "a list belongs to one server; set it in [client ADDRESS], or with --peer ADDRESS");
     }
-    std::vector<std::string> addresses{first->to_string()};
-    for (Address address = *first; address != *last && addresses.size() <= NFSRDMA_MAX_ADDRS;) {
-        address = address.next();
-        addresses.push_back(address.to_string());
-    }
-    return addresses;
-}
-
-// Splits a list, keeping "a - b" together as a range.
-std::vector<std::string> list_words(std::string_view text) {
-    std::vector<std::string> words;
-    for (const std::string& word : split(text, ", \t")) {
-        if (!words.empty() && (word.starts_with('-') || words.back().ends_with('-'))) {
-            words.back() += word;
-        } else {
-            words.push_back(word);
-        }
-    }
-    return words;
-}
-
-std::vector<std::string> parse_addresses(unsigned key, std::string_view text) {
-    std::vector<std::string> addresses;
-    if (lower(text) == "none") {
-        return addresses;
-    }
-    for (const std::string& word : list_words(text)) {
-        for (const std::string& address : expand_word(key, word)) {
-            if (std::find(addresses.begin(), addresses.end(), address) == addresses.end()) {
-                addresses.push_back(address);
-            }
-        }
-        if (addresses.size() > NFSRDMA_MAX_ADDRS) {
-            throw InputError(fmt::format("a list holds at most {} entries", NFSRDMA_MAX_ADDRS));
-        }
-    }
-    return addresses;
+    return value;
 }
 
 uint64_t parse_number(unsigned key, Role role, std::string_view text) {
@@ -171,13 +99,13 @@ unsigned parse_key(std::string_view name, const Scope& scope) {
     throw InputError(describe_unknown("key", name, key_names(UINT32_MAX)));
 }
 
-Value parse_value(unsigned key, Role role, std::string_view text) {
+Value parse_value(unsigned key, const Scope& scope, std::string_view text) {
     text = trim(text);
     try {
         if (key_type(key) == NFSRDMA_TYPE_ADDRS) {
-            return {.addresses = parse_addresses(key, text)};
+            return parse_list(key, scope, text);
         }
-        return {.number = parse_number(key, role, text)};
+        return {.number = parse_number(key, scope.role, text)};
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}={}: {}", key_name(key), printable(text), error.what()));
     }
@@ -204,7 +132,7 @@ std::string format_number(unsigned key, uint64_t number) {
 
 std::string format_value(unsigned key, const Value& value) {
     if (key_type(key) == NFSRDMA_TYPE_ADDRS) {
-        return value.addresses.empty() ? "none" : join(value.addresses, ",");
+        return format_address_list(value);
     }
     if (value.number == 0 && zero_word(key) != nullptr) {
         return zero_word(key);
@@ -222,7 +150,8 @@ std::string format_range(unsigned key) {
     case NFSRDMA_TYPE_BOOL:
         return "yes or no";
     case NFSRDMA_TYPE_ADDRS:
-        return fmt::format("a list of up to {}, or none", NFSRDMA_MAX_ADDRS);
+        return fmt::format("a list of up to {}, {}or none", NFSRDMA_MAX_ADDRS,
+                           key == NFSRDMA_KEY_REMOTE_ADDRS ? "auto, " : "");
     default:
         return fmt::format("{} to {}{}", format_number(key, info->min),
                            format_number(key, info->max),

@@ -30,8 +30,8 @@ struct Scope {
 };
 
 struct Value {
-    uint64_t number = 0;
-    std::vector<std::string> addresses; // of a list key: addresses and interface names
+    uint64_t number = 0;                // of a list key: NFSRDMA_ADDRS_AUTO, or 0
+    std::vector<std::string> addresses; // of a list key: addresses, subnets and names
 
     bool operator==(const Value&) const = default;
 };
@@ -55,7 +55,7 @@ std::string describe_unknown(std::string_view kind, std::string_view name,
 
 // Both throw InputError with the remedy.
 unsigned parse_key(std::string_view name, const Scope& scope);
-Value parse_value(unsigned key, Role role, std::string_view text);
+Value parse_value(unsigned key, const Scope& scope, std::string_view text);
 
 // Text that parse_value() reads back.
 std::string format_value(unsigned key, const Value& value);

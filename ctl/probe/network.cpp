@@ -98,15 +98,20 @@ Address resolve_host(const std::string& host, Clock::duration limit) {
     if (const std::optional<Address> address = Address::parse(name)) {
         return *address;
     }
+    const std::vector<Address> addresses = resolve_all(name, limit);
+    const auto ipv4 = std::find_if(addresses.begin(), addresses.end(), [](const Address& address) {
+        return address.family() == AF_INET;
+    });
+    return ipv4 != addresses.end() ? *ipv4 : addresses.front();
+}
+
+std::vector<Address> resolve_all(const std::string& name, Clock::duration limit) {
     const Handle<addrinfo, freeaddrinfo> answers = look_up_name(name, limit);
-    const addrinfo* chosen = answers.get();
-    for (const addrinfo* answer = chosen; answer != nullptr; answer = answer->ai_next) {
-        if (answer->ai_family == AF_INET) {
-            chosen = answer;
-            break;
-        }
+    std::vector<Address> addresses;
+    for (const addrinfo* answer = answers.get(); answer != nullptr; answer = answer->ai_next) {
+        addresses.push_back(Address::from_bytes(bytes_of(answer->ai_addr)).value());
     }
-    return Address::from_bytes(bytes_of(chosen->ai_addr)).value();
+    return addresses;
 }
 
 std::vector<InterfaceAddress> read_interface_addresses() {

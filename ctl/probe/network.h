@@ -22,6 +22,9 @@ struct InterfaceAddress {
 // proto=rdma. Throws InputError for a name that does not exist, and Error if DNS is silent.
 Address resolve_host(const std::string& host, Clock::duration limit);
 
+// All the addresses of a name. Throws likewise.
+std::vector<Address> resolve_all(const std::string& name, Clock::duration limit);
+
 // Also those of interfaces that are down.
 std::vector<InterfaceAddress> read_interface_addresses();
 

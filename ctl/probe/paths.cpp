@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "policy/local_addrs.h"
+
 namespace nfsrdma {
 namespace {
 
@@ -14,15 +16,13 @@ void add_once(std::vector<ProbeTarget>& paths, const ProbeTarget& path) {
 
 // An address that no interface has is kept, with no neighbours, so that its path is seen to fail.
 std::vector<InterfaceAddress> expand_locals(const std::vector<std::string>& listed,
-                                            const std::vector<InterfaceAddress>& interfaces) {
-    const Prefix link_local = Prefix::parse("fe80::/10");
+                                            const PathSources& sources) {
     std::vector<InterfaceAddress> locals;
     for (const std::string& entry : listed) {
         const std::optional<Address> wanted = Address::parse(entry);
         const size_t before = locals.size();
-        for (const InterfaceAddress& own : interfaces) {
-            if (wanted ? own.address == *wanted
-                       : own.interface == entry && !link_local.contains(own.address)) {
+        for (const InterfaceAddress& own : sources.interfaces) {
+            if (entry_matches(entry, own, sources.adapters)) {
                 locals.push_back(own);
             }
         }
@@ -87,7 +87,7 @@ std::vector<ProbeTarget> paths_to(const Address& server, std::optional<uint16_t>
         remotes.push_back(Address::parse(text).value_or(server));
     }
     const std::vector<InterfaceAddress> locals =
-        expand_locals(settings[NFSRDMA_KEY_LOCAL_ADDRS].value.addresses, sources.interfaces);
+        expand_locals(settings[NFSRDMA_KEY_LOCAL_ADDRS].value.addresses, sources);
     for (const Address& remote : remotes) {
         const std::vector<Address> partners = partners_of(remote, remotes, locals);
         for (const Address& local : partners) {

@@ -2,6 +2,7 @@
 // The paths that a mount of a server takes, or would take.
 #pragma once
 
+#include "devices/adapter.h"
 #include "model/connection.h"
 #include "policy/rule.h"
 #include "probe/network.h"
@@ -12,6 +13,7 @@ struct PathSources {
     std::vector<Connection> connections;
     std::vector<Rule> policy;
     std::vector<InterfaceAddress> interfaces;
+    std::vector<Adapter> adapters;
 };
 
 // Those that the kernel lists for the server's connections. If it lists none, those that the

@@ -85,6 +85,7 @@ Json paths_json(const std::vector<Path>& paths) {
             path.cause != NFSRDMA_CAUSE_NONE ? Json(nfsrdma_cause_name(path.cause)) : Json();
         entry["connections"] = path.connections;
         entry["current"] = path.current;
+        entry["discovered"] = path.discovered;
     }
     return array;
 }

@@ -2,6 +2,7 @@
 #include "report/status.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -134,6 +135,8 @@ std::string render_summary(const Connection& connection, const std::vector<std::
     table.add({"peer", connection.peer.to_string()});
     if (connection.is_client() && connection.target != connection.peer) {
         table.add({"mounted as", connection.target.to_string()});
+    } else if (connection.target.address != connection.peer.address) {
+        table.add({"a rail of", connection.target.address.to_string()});
     }
     table.add({"device", or_dash(connection.device)});
     if (connection.is_client()) {
@@ -247,8 +250,7 @@ Table::Cell state_cell(const Connection& connection) {
 }
 
 Table::Cell path_state_cell(const Path& path) {
-    const bool unusable = path.state == NFSRDMA_PATH_DOWN || path.state == NFSRDMA_PATH_SKIPPED;
-    if (unusable && path.cause != NFSRDMA_CAUSE_NONE) {
+    if (path.cause != NFSRDMA_CAUSE_NONE) {
         return {fmt::format("{}: {}", path_state_name(path.state), nfsrdma_cause_name(path.cause)),
                 Colour::red};
     }
@@ -256,12 +258,50 @@ Table::Cell path_state_cell(const Path& path) {
             path.state == NFSRDMA_PATH_UP ? Colour::green : Colour::none};
 }
 
+std::vector<std::string> describe_idle_rails(const std::vector<Connection>& connections) {
+    struct Ends {
+        std::set<Address> locals, remotes;
+        size_t routed = 0, connections = 0;
+    };
+    std::map<Endpoint, Ends> servers;
+    for (const PathLoad& load : collect_alternative_paths(connections)) {
+        if (load.path.state != NFSRDMA_PATH_UP) {
+            continue;
+        }
+        Ends& ends = servers[load.target];
+        ends.remotes.insert(load.path.remote.address);
+        if (load.path.local) {
+            ends.locals.insert(load.path.local->address);
+        } else {
+            ends.routed++;
+        }
+    }
+    for (const Connection& connection : connections) {
+        servers[connection.target].connections += connection.is_client() ? 1 : 0;
+    }
+    std::vector<std::string> sentences;
+    for (const auto& [server, ends] : servers) {
+        const size_t rails = std::min(ends.locals.size() + ends.routed, ends.remotes.size());
+        if (ends.connections < rails) {
+            sentences.push_back(fmt::format(
+                "{0} has {1} working rails and {2} connection{3}; nconnect={1} would use them all",
+                server.address.to_string(), rails, ends.connections,
+                ends.connections == 1 ? "" : "s"));
+        }
+    }
+    return sentences;
+}
+
 std::string render_overview(const Snapshot& snapshot) {
     const MountIndex mounts(snapshot);
+    std::string hints;
+    for (const std::string& sentence : describe_idle_rails(snapshot.connections)) {
+        hints += sentence + ".\n";
+    }
     return paragraphs({
         snapshot.connections.empty() ? "No connections.\n" : "",
         render_role(snapshot, mounts, NFSRDMA_ROLE_CLIENT),
-        render_paths(snapshot.connections),
+        render_paths(snapshot.connections) + hints,
         render_role(snapshot, mounts, NFSRDMA_ROLE_SERVER),
         render_listeners(snapshot.listeners) + render_memory(snapshot.module),
         render_notes(snapshot.connections),

@@ -16,4 +16,7 @@ std::string render_connection(const Connection& connection, const std::vector<st
 Table::Cell state_cell(const Connection& connection);
 Table::Cell path_state_cell(const Path& path);
 
+// A sentence for each server that has more working rails than connections.
+std::vector<std::string> describe_idle_rails(const std::vector<Connection>& connections);
+
 } // namespace nfsrdma

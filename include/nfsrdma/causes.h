@@ -45,9 +45,11 @@
 	X(OUT_OF_MEMORY, 34, "out-of-memory", 1, "an allocation failed") \
 	X(RPC_TIMEOUT, 35, "rpc-timeout", 1, "an RPC timed out and can only be resent on a new connection") \
 	X(CALL_DROPPED, 36, "call-dropped", 0, "nfsd dropped a call, so the client must resend it") \
-	X(WRONG_SERVER, 37, "wrong-server", 1, "a listed address belongs to another server") \
+	X(WRONG_SERVER, 37, "wrong-server", 1, "a listed or announced address belongs to another server") \
 	X(BAD_CONFIG, 38, "bad-config", 1, "new settings could not connect, so the previous ones are in use") \
-	X(NOT_ALLOWED, 39, "not-allowed", 1, "a rule on the server shuts this client out")
+	X(NOT_ALLOWED, 39, "not-allowed", 1, "a rule on the server shuts this client out") \
+	X(NOT_EXPORTED, 40, "not-exported", 1, "an export does not admit a rail's address as it admits the first") \
+	X(CALL_IN_DOUBT, 41, "call-in-doubt", 1, "a call that must not run twice was lost with its rail")
 
 #define NFSRDMA_CAUSE_ENUM(id, number, ...) NFSRDMA_CAUSE_##id = (number),
 

@@ -38,6 +38,8 @@ enum nfsrdma_proc {
 	NFSRDMA_MSGP = 2,
 	NFSRDMA_DONE = 3,
 	NFSRDMA_ERROR = 4,
+	/* Our own; see announcement.h. Decoding refuses it. The value is "nfsr". */
+	NFSRDMA_ANNOUNCE = 0x6e667372,
 };
 
 enum nfsrdma_errcode {

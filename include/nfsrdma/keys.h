@@ -40,7 +40,13 @@ enum nfsrdma_reserved_port {
 };
 
 /* Entries in one address list. */
-#define NFSRDMA_MAX_ADDRS 16
+#define NFSRDMA_MAX_ADDRS 64
+
+/* The longest name or pattern in one, which is that of an RDMA device. */
+#define NFSRDMA_MAX_NAME 63
+
+/* The default that stands for remote-addrs=auto. */
+#define NFSRDMA_ADDRS_AUTO 1
 
 /* X(identifier, number, name, type, flags, min, max, client default, server default, meaning) */
 /* clang-format off */
@@ -90,10 +96,10 @@ enum nfsrdma_reserved_port {
 	  "Traffic class; 0 leaves the port's default") \
 	X(LOCAL_ADDRS, 15, "local-addrs", ADDRS, NFSRDMA_KEYF_CLIENT, \
 	  0, 0, 0, 0, \
-	  "Addresses or interfaces to connect from") \
+	  "Addresses, subnets, interfaces or RDMA devices to connect from; a name may have * and ?") \
 	X(REMOTE_ADDRS, 16, "remote-addrs", ADDRS, NFSRDMA_KEYF_CLIENT, \
-	  0, 0, 0, 0, \
-	  "Other addresses of the same server; only in a peer rule") \
+	  0, 0, NFSRDMA_ADDRS_AUTO, 0, \
+	  "The server's other addresses: auto learns them from an nfsrdma server, and none uses no other. A list of addresses or host names belongs in a peer rule") \
 	X(ALLOW, 17, "allow", BOOL, NFSRDMA_KEYF_SERVER | NFSRDMA_KEYF_LIVE, \
 	  0, 1, 0, 1, \
 	  "Whether a client may connect; no also closes its connections") \
@@ -120,7 +126,10 @@ enum nfsrdma_reserved_port {
 	  "Time to spin on an idle CPU for the next reply or call, before waiting for an interrupt") \
 	X(READAHEAD, 25, "readahead", SIZE, NFSRDMA_KEYF_CLIENT | NFSRDMA_KEYF_LIVE | NFSRDMA_KEYF_AUTO, \
 	  4096, 1ULL << 30, 0, 0, \
-	  "Read-ahead that nfsrdmad gives RDMA mounts; auto suits rsize and nconnect, and leaves a value that others have set")
+	  "Read-ahead that nfsrdmad gives RDMA mounts; auto suits rsize and nconnect, and leaves a value that others have set") \
+	X(WITHHOLD_ADDRS, 26, "withhold-addrs", ADDRS, NFSRDMA_KEYF_SERVER | NFSRDMA_KEYF_LIVE, \
+	  0, 0, 0, 0, \
+	  "Addresses, subnets, interfaces or RDMA devices that the server does not announce to clients; * is all")
 
 #define NFSRDMA_KEY_ENUM(id, number, ...) NFSRDMA_KEY_##id = (number),
 

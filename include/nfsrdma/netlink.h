@@ -74,9 +74,9 @@ enum nfsrdma_event_type {
 enum nfsrdma_path_state {
 	NFSRDMA_PATH_UNTRIED,
 	NFSRDMA_PATH_UP,
-	NFSRDMA_PATH_UNVERIFIED, /* up, but the server gives no instance id */
+	NFSRDMA_PATH_UNVERIFIED, /* only from the modules of 0.1.0 */
 	NFSRDMA_PATH_DOWN,
-	NFSRDMA_PATH_SKIPPED, /* too small for the mount, or another server */
+	NFSRDMA_PATH_SKIPPED, /* it connects, but must not carry the mounts */
 };
 
 enum {
@@ -120,9 +120,10 @@ enum {
 	NFSRDMA_A_PATH_LOCAL = 1, /* nest ENDPOINT; absent if routing chooses */
 	NFSRDMA_A_PATH_REMOTE, /* nest ENDPOINT */
 	NFSRDMA_A_PATH_STATE, /* u32: enum nfsrdma_path_state */
-	NFSRDMA_A_PATH_CAUSE, /* u32: why it is down or skipped */
+	NFSRDMA_A_PATH_CAUSE, /* u32: why it is down, skipped or avoided */
 	NFSRDMA_A_PATH_CONNECTIONS, /* u32: how many use it */
 	NFSRDMA_A_PATH_CURRENT, /* flag: this connection does */
+	NFSRDMA_A_PATH_DISCOVERED, /* flag: the server announced it */
 };
 
 /* Negotiated values are those of the latest connect, and 0 before the first. */
@@ -133,7 +134,7 @@ enum {
 	NFSRDMA_A_CONN_STATE, /* u32: enum nfsrdma_state */
 	NFSRDMA_A_CONN_LOCAL, /* nest ENDPOINT; absent until known */
 	NFSRDMA_A_CONN_PEER, /* nest ENDPOINT */
-	NFSRDMA_A_CONN_TARGET, /* nest ENDPOINT: what rules match; a mount's addr= */
+	NFSRDMA_A_CONN_TARGET, /* nest ENDPOINT: a mount's addr=; a client's first address */
 	NFSRDMA_A_CONN_DEVICE, /* string; absent until known */
 	NFSRDMA_A_CONN_MEMREG, /* u32: enum nfsrdma_memreg; a server's is how it sinks Reads */
 	NFSRDMA_A_CONN_CREDITS, /* u32: usable now */
@@ -183,7 +184,9 @@ enum {
 /* Repeated, in order. An empty nest is an empty list. */
 enum {
 	NFSRDMA_A_ADDRS_ADDR = 1, /* binary: 4 or 16 bytes */
-	NFSRDMA_A_ADDRS_IFNAME, /* string; local-addrs only */
+	NFSRDMA_A_ADDRS_IFNAME, /* string: a name or pattern; not in remote-addrs */
+	NFSRDMA_A_ADDRS_SUBNET, /* binary: ADDR and a byte of prefix length; likewise */
+	NFSRDMA_A_ADDRS_AUTO, /* flag, and no entry; only in remote-addrs */
 };
 
 /* A rule without PREFIX holds the role's defaults. An absent key is unchanged. */

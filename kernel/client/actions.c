@@ -5,7 +5,10 @@
 #include <nfsrdma/values.h>
 
 #include "client/call.h"
+#include "client/check.h"
+#include "client/listing.h"
 #include "client/probe.h"
+#include "client/rails.h"
 #include "core/trace.h"
 
 static void enter(struct nfsrdma_client *client,
@@ -29,16 +32,23 @@ static void list_paths(struct nfsrdma_client *client,
 		       struct nfsrdma_machine_event *answer)
 {
 	struct nfsrdma_settings *settings = &client->next_settings;
+	struct nfsrdma_lists *lists = &client->next_lists;
+	struct nfsrdma_conn *conn = &client->conn;
 
-	client->next_epoch = nfsrdma_conn_get_settings(&client->conn, settings);
-	if (source == NFSRDMA_FROM_PROVEN)
-		nfsrdma_group_fall_back(client->group, settings);
-	else if (source == NFSRDMA_FROM_OPEN_QUEUE)
+	client->next_epoch = nfsrdma_conn_get_settings(conn, settings, lists);
+	if (source == NFSRDMA_FROM_PROVEN) {
+		nfsrdma_group_fall_back(client->group, settings, lists);
+	} else if (source == NFSRDMA_FROM_OPEN_QUEUE) {
 		*settings = client->queue->base.params.settings;
+		nfsrdma_lists_assign(lists, &client->queue->lists);
+	}
 	*answer = (struct nfsrdma_machine_event){
 		.type = NFSRDMA_ON_LISTED,
-		.listing = nfsrdma_pair_addresses(client->group, settings),
+		.listing = nfsrdma_list_group_paths(client->group, settings, lists),
 		.changed_keys = nfsrdma_group_unproven(client->group, settings),
+		.bytes = nfsrdma_counted(conn, BYTES_SENT) +
+			 nfsrdma_counted(conn, BYTES_RECEIVED),
+		.awaited_source = nfsrdma_awaited_source(client),
 	};
 }
 
@@ -66,7 +76,13 @@ static void fail(struct nfsrdma_client_queue *queue,
 			"local-addrs names no address that this machine has");
 		break;
 	case NFSRDMA_NO_ANSWER:
-		describe_no_answer(&error);
+		if (queue->check)
+			nfsrdma_error_set(
+				&error, NFSRDMA_CAUSE_RPC_TIMEOUT,
+				"nfsd did not finish the check of this path in %u s; it will be asked again",
+				NFSRDMA_ATTEMPT_LIMIT / 1000);
+		else
+			describe_no_answer(&error);
 		nfsrdma_queue_fail_with(base, &error);
 		break;
 	case NFSRDMA_NO_ANSWER_BEFORE_STOP:
@@ -77,7 +93,21 @@ static void fail(struct nfsrdma_client_queue *queue,
 	case NFSRDMA_OTHER_SERVER:
 		nfsrdma_queue_fail(
 			base, NFSRDMA_CAUSE_WRONG_SERVER,
-			"its id is not that of the server at %pISc; unless that has just restarted, correct remote-addrs",
+			queue->check ?
+				"it does not have the files that %pISc has; correct remote-addrs" :
+				"it cannot prove to be the server at %pISc; unless that has just restarted, correct remote-addrs",
+			&group->address);
+		break;
+	case NFSRDMA_OTHER_ACCESS:
+		nfsrdma_queue_fail(
+			base, NFSRDMA_CAUSE_NOT_EXPORTED,
+			"a mounted export refuses %pISc or gives it other rights; export to it with the same options",
+			&base->params.local);
+		break;
+	case NFSRDMA_CANNOT_CHECK:
+		nfsrdma_queue_fail(
+			base, NFSRDMA_CAUSE_WRONG_SERVER,
+			"this path cannot be checked until %pISc answers",
 			&group->address);
 		break;
 	case NFSRDMA_SMALLER_PAYLOAD:
@@ -176,11 +206,16 @@ static void open_queue(struct nfsrdma_client_queue *queue,
 		       const struct nfsrdma_refusal *refusal)
 {
 	struct nfsrdma_client *client = queue->client;
+	const struct nfsrdma_queue_state *state =
+		&client->machine.queues[NFSRDMA_OPEN];
 	struct rpc_xprt *xprt = &client->xprt;
 
 	nfsrdma_probe_cancel(queue);
+	queue->depends_on_check = !state->is_home && !state->is_joined;
 	spin_lock(&client->group->lock);
 	client->group->proven = queue->base.params.settings;
+	nfsrdma_list_assign(&client->group->proven_locals,
+			    queue->lists.of[NFSRDMA_LOCAL_ADDRS]);
 	spin_unlock(&client->group->lock);
 	nfsrdma_queue_open(&queue->base);
 	if (refusal->cause)
@@ -239,11 +274,13 @@ static void act_on_queue(struct nfsrdma_client_queue *queue,
 
 	switch (action->type) {
 	case NFSRDMA_DO_CONNECT:
-		queue->path = client->machine.queues[action->place].path;
 		nfsrdma_client_queue_start(queue);
 		break;
 	case NFSRDMA_DO_PROBE:
 		nfsrdma_probe_send(queue);
+		break;
+	case NFSRDMA_DO_CHECK:
+		nfsrdma_check_start(queue);
 		break;
 	case NFSRDMA_DO_FAIL:
 		fail(queue, action->objection);
@@ -286,6 +323,16 @@ static void act_on_queue(struct nfsrdma_client_queue *queue,
 	}
 }
 
+static void create(struct nfsrdma_client *client, enum nfsrdma_place place)
+{
+	client->attempts[place] = nfsrdma_client_queue_alloc(client);
+	if (client->attempts[place])
+		nfsrdma_client_queue_aim(client->attempts[place],
+					 &client->machine.queues[place]);
+	else
+		nfsrdma_client_kick(client);
+}
+
 bool nfsrdma_action_run(struct nfsrdma_client *client,
 			const struct nfsrdma_action *action,
 			struct nfsrdma_machine_event *answer)
@@ -301,10 +348,7 @@ bool nfsrdma_action_run(struct nfsrdma_client *client,
 		list_paths(client, action->source, answer);
 		return true;
 	case NFSRDMA_DO_CREATE:
-		client->attempts[action->place] =
-			nfsrdma_client_queue_alloc(client);
-		if (!client->attempts[action->place])
-			nfsrdma_client_kick(client);
+		create(client, action->place);
 		break;
 	case NFSRDMA_DO_ADOPT_REPORT:
 		adopt_report(client);

@@ -31,6 +31,11 @@ struct nfsrdma_client_queue {
 	const struct nfsrdma_memreg_ops *memreg;
 	bool server_gave_sizes; /* in private data */
 
+	/* Fixed before it opens. */
+	struct nfsrdma_ip identity; /* the address that the server takes it for */
+	bool depends_on_check; /* see rails.c */
+	u32 cleared_exports; /* the group's count that the machine has seen */
+
 	/* Under the client's lock. */
 	struct hlist_head calls_by_xid[NFSRDMA_CALL_BUCKETS];
 	struct list_head calls; /* each holds a credit; oldest first */
@@ -61,6 +66,9 @@ struct nfsrdma_client_queue {
 
 	/* The worker's. */
 	struct nfsrdma_path_key path;
+	struct nfsrdma_lists lists; /* those of its settings */
+	struct nfsrdma_ticket claim;
+	struct nfsrdma_client_check *check;
 	struct rdma_cm_id *probe;
 	bool was_retuned;
 	u32 serial;
@@ -69,6 +77,7 @@ struct nfsrdma_client_queue {
 	bool requested;
 	bool established;
 	enum nfsrdma_probe_outcome probe_outcome;
+	struct nfsrdma_announcement *announcement;
 
 	/* See queue_request(). */
 	struct work_struct request_work;
@@ -111,6 +120,11 @@ struct nfsrdma_client {
 	u32 deadly_xid;
 	unsigned int deadly_tries;
 
+	/* Under the lock; see rails.c. */
+	struct nfsrdma_ip awaited_source;
+	unsigned long awaited_at;
+
+	int node; /* where the mount was made */
 	wait_queue_head_t fenced;
 	atomic_t releases; /* of anything that a sender may be waiting for */
 	atomic_t callbacks;
@@ -124,7 +138,9 @@ struct nfsrdma_client {
 	enum nfsrdma_substate substate;
 	struct nfsrdma_client_queue *attempts[NFSRDMA_ATTEMPTS];
 	struct nfsrdma_settings next_settings; /* for the next attempt */
+	struct nfsrdma_lists next_lists;
 	u32 next_epoch;
+	u32 seen_exports; /* the group's count, at the machine's last step */
 	u16 port; /* the last one that the transport's address had */
 	bool has_old_policy; /* that of its previous address */
 	u32 serial;
@@ -204,7 +220,10 @@ extern struct workqueue_struct *nfsrdma_request_wq;
 /* With client->next_settings. NULL if memory is short. */
 struct nfsrdma_client_queue *
 nfsrdma_client_queue_alloc(struct nfsrdma_client *client);
-/* Connect by queue->path. The worker is kicked when there is an outcome. */
+/* Give it the path and the claim that the machine has chosen. */
+void nfsrdma_client_queue_aim(struct nfsrdma_client_queue *queue,
+			      const struct nfsrdma_queue_state *state);
+/* Connect. The worker is kicked when there is an outcome. */
 void nfsrdma_client_queue_start(struct nfsrdma_client_queue *queue);
 /* Close and free an attempt; in the background if that may block. */
 void nfsrdma_client_queue_discard(struct nfsrdma_client_queue *queue);

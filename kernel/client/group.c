@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding a client's group, and the settings that last worked for it. */
+/* Finding a client's group; the settings that last worked for it, and its exports. */
 
 #include <linux/sunrpc/addr.h>
 
 #include "client/group.h"
+#include "client/known.h"
+#include "core/clock.h"
 
 static LIST_HEAD(groups);
 static DEFINE_SPINLOCK(groups_lock);
@@ -12,14 +14,16 @@ struct nfsrdma_client_group *nfsrdma_group_get(struct net *net,
 					       const void *address)
 {
 	struct nfsrdma_client_group *group,
-		*fresh = kzalloc(sizeof(*fresh), GFP_NOIO);
+		*fresh = kvzalloc(sizeof(*fresh), GFP_KERNEL);
 
 	if (!fresh)
 		return NULL;
 	fresh->net = net;
+	fresh->ports = &nfsrdma_net(net)->ports;
 	nfsrdma_address_set(&fresh->address, address);
 	rpc_set_port(&fresh->address.sa, 0);
 	spin_lock_init(&fresh->lock);
+	nfsrdma_known_server_recall(fresh);
 
 	spin_lock(&groups_lock);
 	list_add_tail(&fresh->node, &groups);
@@ -34,7 +38,7 @@ struct nfsrdma_client_group *nfsrdma_group_get(struct net *net,
 	spin_unlock(&groups_lock);
 
 	if (group != fresh)
-		kfree(fresh);
+		kvfree(fresh);
 	return group;
 }
 
@@ -47,8 +51,11 @@ void nfsrdma_group_put(struct nfsrdma_client_group *group)
 	if (last)
 		list_del(&group->node);
 	spin_unlock(&groups_lock);
-	if (last)
-		kfree(group);
+	if (!last)
+		return;
+	nfsrdma_known_server_store(group);
+	nfsrdma_list_assign(&group->proven_locals, NULL);
+	kvfree(group);
 }
 
 void nfsrdma_group_join(struct nfsrdma_client_group *group,
@@ -93,7 +100,8 @@ u32 nfsrdma_group_unproven(struct nfsrdma_client_group *group,
 }
 
 void nfsrdma_group_fall_back(struct nfsrdma_client_group *group,
-			     struct nfsrdma_settings *settings)
+			     struct nfsrdma_settings *settings,
+			     struct nfsrdma_lists *lists)
 {
 	const struct nfsrdma_settings *proven = &group->proven;
 	unsigned int key;
@@ -102,8 +110,58 @@ void nfsrdma_group_fall_back(struct nfsrdma_client_group *group,
 	for (key = 1; key < NFSRDMA_KEY_COUNT; key++)
 		if (restorable_keys(proven) & BIT(key))
 			settings->value[key] = proven->value[key];
-	settings->local_addrs = proven->local_addrs;
+	if (restorable_keys(proven))
+		nfsrdma_list_assign(&lists->of[NFSRDMA_LOCAL_ADDRS],
+				    group->proven_locals);
 	spin_unlock(&group->lock);
+}
+
+static bool add_export(struct nfsrdma_exports *exports,
+		       const struct nfsrdma_export *root)
+{
+	u32 i;
+
+	for (i = 0; i < exports->count; i++)
+		if (!memcmp(&exports->list[i], root, sizeof(*root)))
+			return false;
+	if (exports->count == NFSRDMA_MAX_EXPORTS)
+		memmove(exports->list, exports->list + 1,
+			--exports->count * sizeof(*root));
+	exports->list[exports->count++] = *root;
+	return true;
+}
+
+void nfsrdma_group_note_mount(struct nfsrdma_client_group *group,
+			      const struct nfsrdma_export *root)
+{
+	spin_lock(&group->lock);
+	if (root ? add_export(&group->exports, root) : group->exports.count)
+		WRITE_ONCE(group->shared.exports, group->shared.exports + 1);
+	spin_unlock(&group->lock);
+}
+
+u32 nfsrdma_group_copy_exports(struct nfsrdma_client_group *group,
+			       struct nfsrdma_exports *exports)
+{
+	u32 count;
+
+	spin_lock(&group->lock);
+	*exports = group->exports;
+	count = group->shared.exports;
+	spin_unlock(&group->lock);
+	return count;
+}
+
+bool nfsrdma_group_has_source(struct nfsrdma_client_group *group,
+			      const struct nfsrdma_ip *source)
+{
+	bool found;
+
+	spin_lock(&group->lock);
+	found = group->shared.paths.count > 1 &&
+		nfsrdma_paths_have_source(&group->shared.paths, source);
+	spin_unlock(&group->lock);
+	return found;
 }
 
 bool nfsrdma_group_describe(struct nfsrdma_client_group *group,
@@ -120,7 +178,10 @@ bool nfsrdma_group_describe(struct nfsrdma_client_group *group,
 		*info = (struct nfsrdma_path_info){
 			.state = path->state,
 			.cause = path->cause,
+			.is_discovered = path->listed.is_discovered,
 		};
+		if (!path->cause && path->lossy_until > nfsrdma_now())
+			info->cause = NFSRDMA_CAUSE_LINK_ERRORS;
 		nfsrdma_path_addresses(&path->listed.key, &info->local,
 				       &info->remote);
 		nfsrdma_for_each_member(member, &group->shared) {

@@ -6,12 +6,15 @@
 #ifndef NFSRDMA_CLIENT_GROUP_H
 #define NFSRDMA_CLIENT_GROUP_H
 
+#include <nfsrdma/announcement.h>
+
 #include "core/control/conn.h"
 #include "logic/machine.h"
 
 struct nfsrdma_client_group {
 	struct list_head node;
 	struct net *net;
+	struct nfsrdma_ports *ports;
 	union nfsrdma_address address;
 	unsigned int refs; /* under the list's lock */
 
@@ -19,16 +22,18 @@ struct nfsrdma_client_group {
 	spinlock_t lock;
 	struct nfsrdma_group shared;
 	struct nfsrdma_settings proven; /* those of the latest connection */
+	struct nfsrdma_addr_list *proven_locals;
 	struct nfsrdma_error last_failure; /* of a member's attempt */
+	struct nfsrdma_announcement announcement;
+	struct nfsrdma_exports exports; /* the latest that were mounted; oldest first */
 };
 
 static inline void nfsrdma_path_addresses(const struct nfsrdma_path_key *path,
 					  union nfsrdma_address *local,
 					  union nfsrdma_address *remote)
 {
-	static_assert(sizeof(*local) == sizeof(path->local));
-	memcpy(local, &path->local, sizeof(*local));
-	memcpy(remote, &path->remote, sizeof(*remote));
+	nfsrdma_address_set_ip(local, &path->local);
+	nfsrdma_address_set_ip(remote, &path->remote);
 }
 
 static inline u32 nfsrdma_group_payload(struct nfsrdma_client_group *group)
@@ -36,7 +41,6 @@ static inline u32 nfsrdma_group_payload(struct nfsrdma_client_group *group)
 	return READ_ONCE(group->shared.payload);
 }
 
-/* group.c */
 /* NULL if memory is short. */
 struct nfsrdma_client_group *nfsrdma_group_get(struct net *net,
 					       const void *address);
@@ -49,19 +53,19 @@ void nfsrdma_group_leave(struct nfsrdma_client_group *group,
 u32 nfsrdma_group_unproven(struct nfsrdma_client_group *group,
 			   const struct nfsrdma_settings *settings);
 void nfsrdma_group_fall_back(struct nfsrdma_client_group *group,
-			     struct nfsrdma_settings *settings);
+			     struct nfsrdma_settings *settings,
+			     struct nfsrdma_lists *lists);
+/* With no @root, a mount has begun whose export is not known yet. */
+void nfsrdma_group_note_mount(struct nfsrdma_client_group *group,
+			      const struct nfsrdma_export *root);
+/* Returns the count in group->shared.exports that the copy belongs to. */
+u32 nfsrdma_group_copy_exports(struct nfsrdma_client_group *group,
+			       struct nfsrdma_exports *exports);
+bool nfsrdma_group_has_source(struct nfsrdma_client_group *group,
+			      const struct nfsrdma_ip *source);
 /* The path numbered @index as @machine's client shows it; false past the last. */
 bool nfsrdma_group_describe(struct nfsrdma_client_group *group,
 			    const struct nfsrdma_machine *machine,
 			    unsigned int index, struct nfsrdma_path_info *info);
-
-/* pairing.c */
-/* The paths that @settings give, for the caller to free; NULL if memory is short. */
-struct nfsrdma_listing *
-nfsrdma_pair_addresses(const struct nfsrdma_client_group *group,
-		       const struct nfsrdma_settings *settings);
-/* Whether that would be at least one. */
-bool nfsrdma_pair_exists(const struct nfsrdma_client_group *group,
-			 const struct nfsrdma_settings *settings);
 
 #endif /* NFSRDMA_CLIENT_GROUP_H */

@@ -7,6 +7,7 @@
 #include <linux/sunrpc/clnt.h>
 
 #include "client/call.h"
+#include "client/known.h"
 #include "client/timeout.h"
 
 #define READY_SLOTS 32
@@ -137,6 +138,8 @@ static struct rpc_xprt *client_setup(struct xprt_create *args)
 	client->timed_out_at = client->replied_at;
 	client->closed_at = client->replied_at;
 	client->replayed_at = client->replied_at;
+	client->awaited_at = client->replied_at;
+	client->node = numa_node_id();
 	err = nfsrdma_worker_init(client, args->net);
 	if (err)
 		goto free_xprt;
@@ -150,6 +153,8 @@ static struct rpc_xprt *client_setup(struct xprt_create *args)
 	if (err)
 		goto leave_group;
 	nfsrdma_timeout_size_slots(client);
+	/* The first attempt may depend on it: on a device's name, or a known server. */
+	nfsrdma_ports_await(client->group->ports);
 	__module_get(THIS_MODULE);
 	return xprt;
 
@@ -170,6 +175,18 @@ static struct xprt_class client_class = {
 	.netid = { "rdma", "rdma6", "" },
 };
 
+static int register_class(void)
+{
+	int err = nfsrdma_known_servers_init();
+
+	if (err)
+		return err;
+	err = xprt_register_transport(&client_class);
+	if (err)
+		nfsrdma_known_servers_exit();
+	return err;
+}
+
 static int __init nfsrdma_client_init(void)
 {
 	int err;
@@ -178,7 +195,7 @@ static int __init nfsrdma_client_init(void)
 		alloc_workqueue("nfsrdma-request", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!nfsrdma_request_wq)
 		return -ENOMEM;
-	err = xprt_register_transport(&client_class);
+	err = register_class();
 	if (err)
 		destroy_workqueue(nfsrdma_request_wq);
 	if (err == -EEXIST) {
@@ -193,6 +210,7 @@ static void __exit nfsrdma_client_exit(void)
 	xprt_unregister_transport(&client_class);
 	/* The work that closes a blocked attempt lets its client go before it returns. */
 	destroy_workqueue(nfsrdma_request_wq);
+	nfsrdma_known_servers_exit();
 }
 
 module_init(nfsrdma_client_init);

@@ -97,7 +97,8 @@ nfsrdma_probe_collect(struct nfsrdma_client_queue *attempt)
 {
 	enum nfsrdma_probe_outcome outcome = READ_ONCE(attempt->probe_outcome);
 
-	if (outcome == NFSRDMA_PROBE_ANSWERED && server_has_moved(attempt))
+	if (outcome == NFSRDMA_PROBE_ANSWERED && attempt->base.id &&
+	    server_has_moved(attempt))
 		outcome = NFSRDMA_PROBE_ANSWERED_ELSEWHERE;
 	if (outcome != NFSRDMA_PROBE_PENDING)
 		nfsrdma_probe_cancel(attempt);

@@ -5,6 +5,8 @@
 #include <linux/sunrpc/addr.h>
 
 #include "client/call.h"
+#include "client/check.h"
+#include "client/discovery.h"
 #include "client/port.h"
 
 /* Each end sets this for the other. 7 would have the server resend for ever. */
@@ -68,6 +70,7 @@ static void send_request(struct nfsrdma_queue *base)
 	if (!nfsrdma_queue_create_qp(base))
 		return;
 	nfsrdma_offer_init(&offer, &params->sizing, NFSRDMA_ROLE_CLIENT);
+	nfsrdma_discovery_offer(nfsrdma_client_queue_of(base), &offer);
 	param.private_data_len = nfsrdma_offer_encode(&offer, data);
 	err = nfsrdma_port_connect(base->id, &param);
 	if (err)
@@ -128,6 +131,9 @@ void nfsrdma_client_queue_free(struct nfsrdma_client_queue *queue)
 {
 	cancel_work_sync(&queue->request_work);
 	nfsrdma_calls_destroy(queue);
+	nfsrdma_lists_assign(&queue->lists, NULL);
+	kfree(queue->announcement);
+	kfree(queue->check);
 	kfree(queue);
 }
 
@@ -225,6 +231,7 @@ static void queue_cm_event(struct nfsrdma_queue *base,
 
 static void queue_slots_freed(struct nfsrdma_queue *base)
 {
+	nfsrdma_check_slots_freed(nfsrdma_client_queue_of(base));
 	nfsrdma_client_released(nfsrdma_client_queue_of(base)->client);
 }
 
@@ -293,6 +300,7 @@ nfsrdma_client_queue_alloc(struct nfsrdma_client *client)
 		return NULL;
 	nfsrdma_queue_init(&queue->base, &client->conn, &queue_ops);
 	queue->base.params.settings = client->next_settings;
+	nfsrdma_lists_assign(&queue->lists, &client->next_lists);
 	queue->base.params.epoch = client->next_epoch;
 	queue->client = client;
 	INIT_WORK(&queue->request_work, request);
@@ -308,12 +316,19 @@ nfsrdma_client_queue_alloc(struct nfsrdma_client *client)
 	return queue;
 }
 
-void nfsrdma_client_queue_start(struct nfsrdma_client_queue *queue)
+void nfsrdma_client_queue_aim(struct nfsrdma_client_queue *queue,
+			      const struct nfsrdma_queue_state *state)
 {
 	struct nfsrdma_queue_params *params = &queue->base.params;
 
+	queue->path = state->path;
+	queue->claim = state->claim;
 	nfsrdma_path_addresses(&queue->path, &params->local, &params->peer);
 	rpc_set_port(&params->peer.sa, queue->client->port);
+}
+
+void nfsrdma_client_queue_start(struct nfsrdma_client_queue *queue)
+{
 	if (path_is_blocked(queue))
 		nfsrdma_queue_fail(
 			&queue->base, NFSRDMA_CAUSE_RDMA_BLOCKED,

@@ -2,6 +2,8 @@
 /* What arrives from the server: checking a reply against its call. */
 
 #include "client/call.h"
+#include "client/check.h"
+#include "client/discovery.h"
 #include "core/trace.h"
 
 static void take_rdma_error(struct nfsrdma_conn *conn,
@@ -211,6 +213,15 @@ void nfsrdma_reply_receive(struct nfsrdma_queue *base,
 		return;
 	}
 
+	if (unlikely(verdict == NFSRDMA_HEADER_BAD_PROC) && !invalidates &&
+	    header.proc == NFSRDMA_ANNOUNCE) {
+		if (nfsrdma_announcement_receive(queue, buffer))
+			nfsrdma_buffer_post(base, buffer);
+		else
+			drop(base, buffer);
+		return;
+	}
+
 	/* Only completions retire calls, so this one stays once the lock is dropped. */
 	if (verdict != NFSRDMA_HEADER_SHORT && verdict != NFSRDMA_HEADER_DONE) {
 		spin_lock(&queue->client->lock);
@@ -224,6 +235,6 @@ void nfsrdma_reply_receive(struct nfsrdma_queue *base,
 	else if (invalidates)
 		reject(base, verdict == NFSRDMA_HEADER_SHORT ? 0 : header.xid,
 		       "an invalidation that answers no call");
-	else
+	else if (verdict || !nfsrdma_check_receive(queue, buffer, &header))
 		drop(base, buffer);
 }

@@ -11,6 +11,7 @@
 #include <linux/sunrpc/bc_xprt.h>
 
 #include "client/call.h"
+#include "client/rails.h"
 #include "compat/rpc_private.h"
 #include "core/rdma/scatter.h"
 #include "core/trace.h"
@@ -233,18 +234,6 @@ static void count(const struct plan *plan, u32 inline_bytes)
 		nfsrdma_count(conn, REPLY_SEGMENTS, call->offered_count);
 }
 
-/* Take @requests slots of the send queue and buffers for a message, or neither. */
-static bool take_send(struct nfsrdma_queue *base, struct nfsrdma_send *send,
-		      u32 requests, u32 header, u32 body)
-{
-	if (!nfsrdma_sendq_take(base, requests))
-		return false;
-	if (nfsrdma_send_alloc(base, send, header, body))
-		return true;
-	nfsrdma_sendq_give(base, requests);
-	return false;
-}
-
 static int post(struct plan *plan)
 {
 	u32 body = plan->length - (plan->gap_end - plan->gap);
@@ -268,7 +257,7 @@ static int post(struct plan *plan)
 	slots = 1 + 2 * call->held_slots;
 	barrier = order.barrier && slots < base->params.sizing.max_post;
 	slots += barrier;
-	if (!take_send(base, &send, slots, header, body))
+	if (!nfsrdma_send_take(base, &send, slots, header, body))
 		return -EAGAIN;
 	encode(plan, &send, header);
 	if (queue->memreg->reg)
@@ -335,7 +324,7 @@ static bool send_null_call(struct nfsrdma_client_queue *queue,
 
 	if (!call)
 		return false;
-	if (!take_send(base, &send, 1, NFSRDMA_HEADER_MIN,
+	if (!nfsrdma_send_take(base, &send, 1, NFSRDMA_HEADER_MIN,
 		       NFSRDMA_NULL_CALL_SIZE)) {
 		nfsrdma_call_discard(queue, call);
 		return false;
@@ -394,8 +383,18 @@ static int send_call(struct nfsrdma_client_queue *queue, struct rpc_rqst *rqst)
 	struct plan plan = { .queue = queue, .rqst = rqst };
 	struct nfsrdma_conn *conn = queue->base.conn;
 	u32 xid = be32_to_cpu(rqst->rq_xid);
-	int err = check_credit(queue, rqst);
+	int err;
 
+	switch (nfsrdma_clear_call(queue, rqst)) {
+	case NFSRDMA_CLEARED:
+		break;
+	case NFSRDMA_AWAITS_WORKER:
+		return -EAGAIN;
+	case NFSRDMA_IN_DOUBT:
+		nfsrdma_rqst_put_off(rqst);
+		return 0;
+	}
+	err = check_credit(queue, rqst);
 	if (err)
 		return err;
 

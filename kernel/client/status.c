@@ -65,16 +65,32 @@ static bool can_carry(struct nfsrdma_conn *conn,
 		       READ_ONCE(client_of(conn)->xprt.max_payload);
 }
 
-static bool has_path(struct nfsrdma_conn *conn,
-		     const struct nfsrdma_settings *settings)
-{
-	struct nfsrdma_client *client = client_of(conn);
-	bool found;
+struct search {
+	const struct nfsrdma_addr_list *list;
+	u32 address_length;
+	bool is_found;
+};
 
-	spin_lock(&client->lock);
-	found = nfsrdma_pair_exists(client->group, settings);
-	spin_unlock(&client->lock);
-	return found;
+static void look_at(const struct nfsrdma_own_address *own, void *context)
+{
+	struct search *search = context;
+	unsigned int i;
+
+	for (i = 0; i < search->list->count; i++)
+		search->is_found |=
+			own->ip.length == search->address_length &&
+			nfsrdma_addr_matches(&search->list->entries[i], own);
+}
+
+static bool has_path(struct nfsrdma_conn *conn,
+		     const struct nfsrdma_lists *lists)
+{
+	struct search search = { lists->of[NFSRDMA_LOCAL_ADDRS],
+				 nfsrdma_ip_of(&conn->target).length };
+
+	if (search.list)
+		nfsrdma_ports_walk(&conn->state->ports, look_at, &search);
+	return !search.list || search.is_found;
 }
 
 static void retuned(struct nfsrdma_conn *conn)

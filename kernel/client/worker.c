@@ -10,6 +10,8 @@
 #include <linux/sunrpc/addr.h>
 #include <rdma/ib_cm.h>
 
+#include "client/check.h"
+#include "client/discovery.h"
 #include "client/probe.h"
 #include "compat/rpc_private.h"
 #include "core/clock.h"
@@ -30,13 +32,15 @@ static void add_conditions(struct nfsrdma_client *client,
 	event->reconnect_max =
 		nfsrdma_conn_live(conn, NFSRDMA_KEY_RECONNECT_MAX);
 	event->port = client->port;
+	event->node = client->node;
 	event->has_backchannel = READ_ONCE(client->has_backchannel);
 	if (!client->queue)
 		return;
 	event->heard = nfsrdma_time_of(
 		READ_ONCE(client->queue->base.keepalive.heard), event->now);
 	if (event->type == NFSRDMA_ON_LISTED ||
-	    event->type == NFSRDMA_ON_ESTABLISHED)
+	    event->type == NFSRDMA_ON_ESTABLISHED ||
+	    event->type == NFSRDMA_ON_CHECKED)
 		event->has_resends = nfsrdma_xprt_has_resends(&client->xprt);
 }
 
@@ -52,6 +56,7 @@ static void feed(struct nfsrdma_client *client,
 		add_conditions(client, event);
 		spin_lock(&client->group->lock);
 		nfsrdma_machine_step(&client->machine, event, actions);
+		client->seen_exports = client->group->shared.exports;
 		spin_unlock(&client->group->lock);
 		WARN_ON_ONCE(actions->is_faulty);
 		kfree(event->listing);
@@ -93,14 +98,15 @@ static bool take_request(struct nfsrdma_client *client,
 	return found;
 }
 
-static void describe_established(const struct nfsrdma_queue_params *params,
+static void describe_established(struct nfsrdma_client_queue *attempt,
 				 struct nfsrdma_machine_event *event)
 {
+	const struct nfsrdma_queue_params *params = &attempt->base.params;
+
 	event->type = NFSRDMA_ON_ESTABLISHED;
 	event->instance = params->peer_offer.instance;
 	event->payload = params->negotiated.max_payload;
-	event->lists_paths = params->settings.local_addrs.count ||
-			     params->settings.remote_addrs.count;
+	nfsrdma_discovery_describe(attempt, event);
 }
 
 static bool take_news_of_probe(struct nfsrdma_client_queue *attempt,
@@ -130,7 +136,7 @@ static bool take_news_of_attempt(struct nfsrdma_client_queue *attempt,
 	bool is_requested = smp_load_acquire(&attempt->requested);
 	/* Pairs with take_answer(). */
 	bool is_ready = smp_load_acquire(&attempt->established) &&
-			progress != NFSRDMA_ACCEPTED &&
+			progress < NFSRDMA_CHECKING &&
 			!nfsrdma_queue_failed(base) &&
 			nfsrdma_client_queue_prepare(attempt);
 
@@ -145,7 +151,9 @@ static bool take_news_of_attempt(struct nfsrdma_client_queue *attempt,
 				  IB_CM_REJ_STALE_CONN;
 	} else if (is_ready) {
 		nfsrdma_probe_cancel(attempt);
-		describe_established(&base->params, event);
+		describe_established(attempt, event);
+	} else if (progress == NFSRDMA_CHECKING) {
+		return nfsrdma_check_collect(attempt, event);
 	} else if (progress == NFSRDMA_RESOLVING && is_requested) {
 		event->type = NFSRDMA_ON_REQUESTED;
 		event->can_probe = !READ_ONCE(attempt->may_block);
@@ -162,6 +170,9 @@ static bool take_news(struct nfsrdma_client *client,
 	if (take_request(client, event))
 		return true;
 
+	event->type = NFSRDMA_ON_ANNOUNCED;
+	if (client->queue && nfsrdma_announcement_collect(client->queue))
+		return true;
 	event->type = NFSRDMA_ON_FAILED;
 	if (client->queue && nfsrdma_queue_failed(&client->queue->base))
 		return true;
@@ -223,6 +234,18 @@ static void catch_up_with_policy(struct nfsrdma_client *client)
 	nfsrdma_client_ask(client, NFSRDMA_ON_RETUNED);
 }
 
+/* By now the queue drains, if a new mount must not use it. */
+static void clear_queue(struct nfsrdma_client *client)
+{
+	struct nfsrdma_client_queue *queue = client->queue;
+
+	if (!queue || queue->cleared_exports == client->seen_exports)
+		return;
+	/* Pairs with nfsrdma_clear_slowly(). */
+	smp_store_release(&queue->cleared_exports, client->seen_exports);
+	nfsrdma_client_released(client);
+}
+
 static void work(struct work_struct *item)
 {
 	struct nfsrdma_client *client =
@@ -242,6 +265,7 @@ static void work(struct work_struct *item)
 	}
 	feed_plain(client, NFSRDMA_ON_TIMER);
 	memalloc_noio_restore(flags);
+	clear_queue(client);
 
 	spin_lock(&client->lock);
 	client->reconnect_is_due = client->requests &
@@ -283,6 +307,7 @@ void nfsrdma_worker_stop(struct nfsrdma_client *client)
 	WARN_ON_ONCE(client->machine.state != NFSRDMA_SUBSTATE_STOPPED);
 	nfsrdma_group_leave(client->group, &client->machine);
 	nfsrdma_group_put(client->group);
+	nfsrdma_lists_assign(&client->next_lists, NULL);
 
 	/* In steps, since a blocked request can outlast the hung task detector's patience. */
 	while (atomic_read_acquire(&client->reaping))

@@ -67,6 +67,14 @@ static inline void nfsrdma_rqst_unsend(struct rpc_rqst *rqst)
 	rpc_wake_up_queued_task(&rqst->rq_xprt->pending, rqst->rq_task);
 }
 
+/* For the sender: let @rqst pass for sent, and come back to be sent again. */
+static inline void nfsrdma_rqst_put_off(struct rpc_rqst *rqst)
+{
+	spin_lock(&rqst->rq_xprt->queue_lock);
+	nfsrdma_rqst_unsend(rqst);
+	spin_unlock(&rqst->rq_xprt->queue_lock);
+}
+
 /* NFSv4 encodes a call again only if its connection seems to have ended. */
 static inline void nfsrdma_rqst_forget_connection(struct rpc_rqst *rqst)
 {

@@ -10,7 +10,15 @@ EXPORT_SYMBOL_GPL(nfsrdma_wq);
 
 unsigned int nfsrdma_net_id;
 
+/**
+ * nfsrdma_net - find a namespace's state
+ * @net: the namespace, which the state lasts as long as
+ *
+ * Context: Any.
+ * Return: The state.
+ */
 struct nfsrdma_net *nfsrdma_net(const struct net *net)
 {
 	return net_generic(net, nfsrdma_net_id);
 }
+EXPORT_SYMBOL_GPL(nfsrdma_net);

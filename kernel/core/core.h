@@ -10,6 +10,7 @@
 #include <net/net_namespace.h>
 
 #include "core/control/history.h"
+#include "core/control/ports.h"
 
 /*
  * For allocations that may fail. They start no I/O, because reclaim may be
@@ -40,11 +41,12 @@ struct nfsrdma_net {
 	struct nfsrdma_peers peers;
 
 	struct nfsrdma_history history;
+	struct nfsrdma_ports ports;
+	u64 instance; /* tells this host's modules from any other; never 0 */
 
 	atomic_long_t server_memory;
 	atomic_t server_reads_over_limit; /* connections Reading past the limit */
 	unsigned long server_memory_limit;
-	u64 server_instance;
 	atomic_t roomy_connections; /* of a server, with full-size queues */
 
 	struct mutex pools_lock;

@@ -22,8 +22,9 @@ static int __net_init net_init(struct net *net)
 	mutex_init(&state->pools_lock);
 	INIT_LIST_HEAD(&state->pools);
 	nfsrdma_history_init(&state->history, nfsrdma_netlink_notify);
+	nfsrdma_ports_init(&state->ports, net);
 	state->server_memory_limit = nfsrdma_policy_memory_limit(NULL);
-	state->server_instance = get_random_u64() | 1;
+	state->instance = get_random_u64() | 1;
 	return 0;
 }
 
@@ -41,7 +42,8 @@ static void __net_exit net_exit(struct net *net)
 	xa_destroy(&state->conns);
 	nfsrdma_peers_destroy(&state->peers);
 	nfsrdma_history_destroy(&state->history);
-	kvfree(state->policy);
+	nfsrdma_ports_destroy(&state->ports);
+	nfsrdma_policy_free(state->policy);
 }
 
 static struct pernet_operations net_ops = {

@@ -146,7 +146,8 @@ void nfsrdma_xprt_exit(void)
  */
 static size_t reply_offset(const struct rpc_rqst *rqst)
 {
-	return ALIGN(rqst->rq_callsize,
+	return ALIGN(nfsrdma_call_note_offset(rqst) +
+			     sizeof(struct nfsrdma_call_note),
 		     max_t(size_t, SMP_CACHE_BYTES, dma_get_cache_alignment()));
 }
 
@@ -173,6 +174,7 @@ int nfsrdma_xprt_buf_alloc(struct rpc_task *task)
 	if (!rqst->rq_buffer)
 		return -ENOMEM;
 	rqst->rq_rbuffer = rqst->rq_buffer + reply_offset(rqst);
+	*nfsrdma_call_note(rqst) = (struct nfsrdma_call_note){};
 	return 0;
 }
 EXPORT_SYMBOL_GPL(nfsrdma_xprt_buf_alloc);

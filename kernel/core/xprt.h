@@ -4,6 +4,28 @@
 #define NFSRDMA_CORE_XPRT_H
 
 #include <linux/sunrpc/xprt.h>
+#include <nfsrdma/ip.h>
+
+/* What client/rails.c remembers of an RPC for as long as it has its buffers. */
+struct nfsrdma_call_note {
+	bool is_noted;
+	/* Of the connection that last carried it. */
+	struct nfsrdma_ip identity;
+	struct nfsrdma_ip source;
+	u64 instance;
+};
+
+/* It follows the call buffer. */
+static inline size_t nfsrdma_call_note_offset(const struct rpc_rqst *rqst)
+{
+	return ALIGN(rqst->rq_callsize, __alignof__(struct nfsrdma_call_note));
+}
+
+static inline struct nfsrdma_call_note *
+nfsrdma_call_note(const struct rpc_rqst *rqst)
+{
+	return rqst->rq_buffer + nfsrdma_call_note_offset(rqst);
+}
 
 struct rpc_xprt *nfsrdma_xprt_alloc(const struct xprt_create *args, size_t size,
 				    unsigned int ready_slots,

@@ -56,3 +56,8 @@ __u64 nfsrdma_longest_pause(struct nfsrdma_step *step)
 {
 	return with_jitter(step, step->event->reconnect_max);
 }
+
+__u64 nfsrdma_random_pause(struct nfsrdma_step *step, __u32 longest)
+{
+	return (longest * (__u64)next_random(step->machine)) >> 32;
+}

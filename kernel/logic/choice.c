@@ -3,23 +3,11 @@
 
 #include "logic/step.h"
 
-/* The queues on @path that carry RPCs or are meant to, other than those of @except. */
-static unsigned int users(const struct nfsrdma_group *group,
-			  const struct nfsrdma_path *path,
-			  const struct nfsrdma_machine *except)
-{
-	const struct nfsrdma_machine *member;
-	unsigned int place, count = 0;
+/* While another path stands by, a group tries one of its unused ones this often. */
+#define STANDBY_PERIOD 30000
 
-	nfsrdma_for_each_member(member, group)
-		for (place = 0; member != except && place < NFSRDMA_PLACES;
-		     place++)
-			count += member->queues[place].purpose !=
-					 NFSRDMA_TO_TRY &&
-				 nfsrdma_is_on(&member->queues[place],
-					       &path->listed.key);
-	return count;
-}
+/* A call waits for the path, so it rests for no longer than this. */
+#define AWAITED_REST 3000
 
 bool nfsrdma_is_attempting(const struct nfsrdma_machine *machine,
 			   const struct nfsrdma_path *path)
@@ -30,20 +18,13 @@ bool nfsrdma_is_attempting(const struct nfsrdma_machine *machine,
 			     &path->listed.key);
 }
 
-/* Until the mount's address has answered, nothing says who else is the server. */
-static bool is_eligible(const struct nfsrdma_group *group,
-			const struct nfsrdma_path *path)
-{
-	return group->has_connected || path->listed.is_primary;
-}
-
 bool nfsrdma_has_hope(struct nfsrdma_group *group,
 		      const struct nfsrdma_machine *except)
 {
 	const struct nfsrdma_path *path;
 
 	nfsrdma_for_each_path(path, &group->paths)
-		if (is_eligible(group, path) && !nfsrdma_path_is_bad(path) &&
+		if (nfsrdma_may_carry(group, path) && !nfsrdma_path_is_bad(path) &&
 		    !path->is_doubted &&
 		    !(except && nfsrdma_is_attempting(except, path)))
 			return true;
@@ -78,53 +59,56 @@ static enum standing standing_of(struct nfsrdma_machine *machine,
 		return DOUBTED;
 	if (nfsrdma_has_attempt(machine) && path->state == NFSRDMA_PATH_UNTRIED)
 		return UNTRIED_FOR_HEDGE;
-	if (last && memcmp(&last->listed.source, &path->listed.source,
-			   sizeof(path->listed.source)))
+	if (!machine->group->has_connected)
+		return path->listed.is_home ? SAME_SOURCE : OTHER_SOURCE;
+	if (last &&
+	    !nfsrdma_same_ip(&last->listed.source, &path->listed.source))
 		return OTHER_SOURCE;
 	return SAME_SOURCE;
 }
 
-/* Lower is better. Good paths go by their load, and the others take turns. */
-static __u64 rank(struct nfsrdma_machine *machine,
-		  const struct nfsrdma_path *path)
+/* Good paths go by their load, and the others take turns. */
+static bool is_better_attempt(const struct nfsrdma_step *step,
+			      const struct nfsrdma_path *path,
+			      const struct nfsrdma_path *than)
 {
-	enum standing standing = standing_of(machine, path);
-	__u64 order = path->tried_at;
+	enum standing standing = standing_of(step->machine, path);
+	int order = (int)standing - (int)standing_of(step->machine, than);
 
-	if (standing < DOUBTED)
-		order = 2ULL * users(machine->group, path, machine) +
-			!nfsrdma_same_path(&machine->last_path,
-					   &path->listed.key);
-	return (__u64)standing << 60 | order;
+	if (!order && standing >= DOUBTED)
+		return path->tried_at < than->tried_at;
+	if (!order)
+		order = nfsrdma_load_compare(step, path, than);
+	if (!order)
+		return nfsrdma_same_path(&step->machine->last_path,
+					 &path->listed.key);
+	return order < 0;
 }
 
 struct nfsrdma_path *nfsrdma_best_path(struct nfsrdma_step *step)
 {
 	struct nfsrdma_path *path, *best = NULL;
 
+	nfsrdma_load_count(step);
 	nfsrdma_for_each_path(path, &step->group->paths)
-		if (is_eligible(step->group, path) &&
-		    (!best ||
-		     rank(step->machine, path) < rank(step->machine, best)))
+		if (nfsrdma_may_carry(step->group, path) &&
+		    (!best || is_better_attempt(step, path, best)))
 			best = path;
 	return best;
 }
 
-/* One migration at a time, because it counts on both paths while it lasts. */
-static bool has_migration(const struct nfsrdma_group *group)
+/* Whether a connection by @path, made beside the open one, could be accepted now. */
+static bool is_target(const struct nfsrdma_step *step,
+		      const struct nfsrdma_path *path)
 {
-	const struct nfsrdma_machine *member;
+	const struct nfsrdma_group *group = step->group;
 
-	nfsrdma_for_each_member(member, group)
-		if (member->queues[NFSRDMA_FIRST].purpose != NFSRDMA_TO_CARRY)
-			return true;
-	return false;
-}
-
-static bool is_resting(const struct nfsrdma_step *step,
-		       const struct nfsrdma_path *path)
-{
-	return nfsrdma_path_is_bad(path) && step->now < path->retry_at;
+	if ((nfsrdma_path_is_bad(path) && step->now < path->retry_at) ||
+	    (path->awaits_reference && group->reference.is_wanted))
+		return false;
+	return nfsrdma_may_carry(group, path) ||
+	       (nfsrdma_can_check(group) && !group->reference.is_wanted &&
+		!group->new_id_at);
 }
 
 /* Working paths go by their load. Bad ones take turns, since each try is slow. */
@@ -138,41 +122,76 @@ static bool is_better_target(const struct nfsrdma_step *step,
 		return nfsrdma_path_is_bad(than);
 	if (nfsrdma_path_is_bad(path))
 		return path->tried_at < than->tried_at;
-	return users(step->group, path, step->machine) <
-	       users(step->group, than, step->machine);
+	return nfsrdma_load_compare(step, path, than) < 0;
 }
 
-struct nfsrdma_path *nfsrdma_better_path(struct nfsrdma_step *step)
+static struct nfsrdma_path *path_from(struct nfsrdma_step *step,
+				      const struct nfsrdma_ip *source)
 {
-	struct nfsrdma_machine *machine = step->machine;
-	struct nfsrdma_group *group = step->group;
 	struct nfsrdma_path *path, *best = NULL;
-	unsigned int here;
 
-	path = nfsrdma_path_find(&group->paths,
-				 &machine->queues[NFSRDMA_OPEN].path);
-	if (!path || has_migration(group))
+	if (nfsrdma_same_ip(&step->machine->queues[NFSRDMA_OPEN].source,
+			    source))
 		return NULL;
-	here = users(group, path, machine);
-	nfsrdma_for_each_path(path, &group->paths)
-		if (users(group, path, machine) < here &&
-		    !is_resting(step, path) &&
+	nfsrdma_for_each_path(path, &step->group->paths)
+		if (nfsrdma_same_ip(&path->listed.source, source) &&
+		    (!nfsrdma_path_is_bad(path) ||
+		     step->now >= path->blamed_at + AWAITED_REST) &&
+		    nfsrdma_may_carry(step->group, path) &&
 		    is_better_target(step, path, best))
 			best = path;
 	return best;
 }
 
-struct nfsrdma_path *nfsrdma_trial_path(struct nfsrdma_step *step)
+struct nfsrdma_path *nfsrdma_better_path(struct nfsrdma_step *step)
 {
-	struct nfsrdma_group *group = step->group;
+	struct nfsrdma_paths *paths = &step->group->paths;
 	struct nfsrdma_path *path, *best = NULL;
+	const struct nfsrdma_path *here = nfsrdma_path_find(
+		paths, &step->machine->queues[NFSRDMA_OPEN].path);
 
-	if (has_migration(group))
-		return NULL;
-	nfsrdma_for_each_path(path, &group->paths)
-		if (!nfsrdma_path_works(path) && !users(group, path, NULL) &&
-		    !is_resting(step, path) &&
+	if (step->event->awaited_source.length)
+		return path_from(step, &step->event->awaited_source);
+	nfsrdma_for_each_path(path, paths)
+		if (is_target(step, path) &&
+		    (!nfsrdma_path_is_listed(paths, here) ||
+		     nfsrdma_load_compare(step, path, here) < 0) &&
 		    is_better_target(step, path, best))
 			best = path;
+	return best;
+}
+
+/* An administrator who lists an address wants to see at once what became of it. */
+static bool is_urgent_trial(const struct nfsrdma_step *step,
+			    const struct nfsrdma_path *path, bool can_fail_over)
+{
+	if (nfsrdma_path_works(path))
+		return !nfsrdma_may_carry(step->group, path);
+	return !can_fail_over || (path->state == NFSRDMA_PATH_UNTRIED &&
+				  !path->listed.is_discovered);
+}
+
+struct nfsrdma_path *nfsrdma_trial_path(struct nfsrdma_step *step,
+					bool can_fail_over)
+{
+	const struct nfsrdma_queue_state *open =
+		&step->machine->queues[NFSRDMA_OPEN];
+	struct nfsrdma_path *path, *best = NULL, *oldest = NULL;
+	struct nfsrdma_group *group = step->group;
+
+	nfsrdma_for_each_path(path, &group->paths) {
+		if (path->users || nfsrdma_is_on(open, &path->listed.key) ||
+		    !is_target(step, path))
+			continue;
+		if (is_urgent_trial(step, path, can_fail_over) &&
+		    is_better_target(step, path, best))
+			best = path;
+		if (!oldest || path->tried_at < oldest->tried_at)
+			oldest = path;
+	}
+	if (!best && step->now >= group->next_standby_check)
+		best = oldest;
+	if (best)
+		group->next_standby_check = step->now + STANDBY_PERIOD;
 	return best;
 }

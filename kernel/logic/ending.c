@@ -100,7 +100,7 @@ static void adopt_migration(struct nfsrdma_step *step, __u64 instance)
 
 	/* Calls would be resent from another address, or to another server. */
 	if (step->event->ending.had_calls || machine->must_stop ||
-	    migration->is_failing ||
+	    migration->is_failing || migration->purpose == NFSRDMA_TO_PROBE ||
 	    (migration->progress == NFSRDMA_ACCEPTED &&
 	     migration->instance != instance)) {
 		nfsrdma_drop(step, NFSRDMA_FIRST);

@@ -64,17 +64,16 @@ static void on_reconnect(struct nfsrdma_step *step)
 		machine->skips_line = !machine->has_turn;
 		return;
 	}
-	machine->must_reconnect = true;
-	nfsrdma_migration_cancel(step);
-	nfsrdma_enter(step, NFSRDMA_SUBSTATE_DRAINING);
-	nfsrdma_emit(step, NFSRDMA_DO_DRAIN, NFSRDMA_OPEN);
+	nfsrdma_reconnect_gently(step);
 }
 
 /* The change may be the cure, so it does not sit out a pause. */
 static void on_retuned(struct nfsrdma_step *step)
 {
 	nfsrdma_fallback_forget(step->machine);
-	if (!is_open(step))
+	if (is_open(step))
+		step->machine->next_balance = step->now;
+	else
 		step->machine->next_attempt = step->now;
 }
 
@@ -125,12 +124,24 @@ static void on_outdated(struct nfsrdma_step *step)
 		nfsrdma_attempts_restart(step);
 }
 
-static void on_established(struct nfsrdma_step *step, enum nfsrdma_place place)
+static void on_probe_answered(struct nfsrdma_step *step,
+			      enum nfsrdma_place place)
+{
+	if (step->machine->queues[place].purpose == NFSRDMA_TO_PROBE)
+		nfsrdma_migration_cancel(step);
+	else
+		nfsrdma_probe_answered(step, place);
+}
+
+/* Even an attempt that is dropped here has told who the server is now. */
+static void on_judged(struct nfsrdma_step *step, enum nfsrdma_place place,
+		      enum nfsrdma_trust trust)
 {
 	struct nfsrdma_machine *machine = step->machine;
 
-	/* Even an attempt that is then dropped tells who the server is now. */
-	if (!nfsrdma_accept(step, place))
+	if (trust == NFSRDMA_PREMATURE)
+		on_outdated(step);
+	if (trust != NFSRDMA_TRUSTED)
 		return;
 	/* The other attempt goes too: it may be older than the server's return. */
 	if (nfsrdma_fallback_is_early(machine, &machine->queues[place]))
@@ -192,6 +203,9 @@ static void take_event(struct nfsrdma_step *step)
 	case NFSRDMA_ON_RETUNED:
 		on_retuned(step);
 		break;
+	case NFSRDMA_ON_ANNOUNCED:
+		step->machine->next_balance = step->now;
+		break;
 	case NFSRDMA_ON_RETARGETED:
 		on_retargeted(step);
 		break;
@@ -210,13 +224,16 @@ static void take_event(struct nfsrdma_step *step)
 		nfsrdma_patience_begin(step, place);
 		break;
 	case NFSRDMA_ON_PROBE_ANSWERED:
-		nfsrdma_probe_answered(step, place);
+		on_probe_answered(step, place);
 		break;
 	case NFSRDMA_ON_OUTDATED:
 		on_outdated(step);
 		break;
 	case NFSRDMA_ON_ESTABLISHED:
-		on_established(step, place);
+		on_judged(step, place, nfsrdma_judge_established(step));
+		break;
+	case NFSRDMA_ON_CHECKED:
+		on_judged(step, place, nfsrdma_judge_checked(step));
 		break;
 	case NFSRDMA_ON_FAILED:
 		on_failed(step, place);

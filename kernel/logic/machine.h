@@ -10,6 +10,7 @@
 #ifndef NFSRDMA_LOGIC_MACHINE_H
 #define NFSRDMA_LOGIC_MACHINE_H
 
+#include <nfsrdma/check.h>
 #include <nfsrdma/substates.h>
 
 #include "logic/paths.h"
@@ -39,6 +40,7 @@ enum nfsrdma_input {
 	NFSRDMA_ON_WANTED, /* an RPC task waits for a connection */
 	NFSRDMA_ON_RECONNECT, /* the administrator asks for a new connection */
 	NFSRDMA_ON_RETUNED,
+	NFSRDMA_ON_ANNOUNCED, /* the server has listed its addresses */
 	NFSRDMA_ON_RETARGETED, /* the machine is about to change groups */
 	NFSRDMA_ON_STOP,
 	NFSRDMA_ON_LISTED, /* answers LIST_PATHS */
@@ -49,7 +51,14 @@ enum nfsrdma_input {
 	NFSRDMA_ON_PROBE_ANSWERED,
 	NFSRDMA_ON_OUTDATED, /* its settings or its route are out of date */
 	NFSRDMA_ON_ESTABLISHED,
+	NFSRDMA_ON_CHECKED, /* follows CHECK */
 	NFSRDMA_ON_FAILED,
+};
+
+/* What lets a client connect from any address as the one that it first came from. */
+struct nfsrdma_ticket {
+	struct nfsrdma_ip address; /* none: there is no ticket */
+	__u64 key[2];
 };
 
 /* What a connection had done when it closed. */
@@ -74,12 +83,18 @@ struct nfsrdma_machine_event {
 	__u32 reconnect_min;
 	__u32 reconnect_max;
 	__u16 port;
+	int node; /* the NUMA node of the mount */
 	bool has_backchannel;
 
 	bool is_soft; /* WANTED: the task would rather hear of a failure */
 	bool can_probe; /* REQUESTED */
-	bool has_resends; /* LISTED, ESTABLISHED: resent calls wait for credits */
-	bool lists_paths; /* ESTABLISHED: its settings name addresses */
+	bool has_resends; /* LISTED, ESTABLISHED, CHECKED: they wait for credits */
+	bool lists_paths; /* ESTABLISHED: there may be others than the home path */
+	bool is_joined; /* ESTABLISHED: both ends have proved to have the ticket */
+	struct nfsrdma_ip source; /* ESTABLISHED */
+	struct nfsrdma_ticket ticket; /* ESTABLISHED: one that the server gave */
+	struct nfsrdma_answers answers; /* CHECKED */
+	__u32 exports; /* CHECKED: the group's, when the check began */
 	__u32 payload; /* ESTABLISHED */
 	__u64 instance; /* ESTABLISHED: the server's id, or 0 */
 	enum nfsrdma_cause cause; /* FAILED, CLOSED */
@@ -88,6 +103,9 @@ struct nfsrdma_machine_event {
 	/* LISTED; NULL if memory is short */
 	const struct nfsrdma_listing *listing;
 	__u32 changed_keys; /* LISTED: those that differ from what last connected */
+	__u64 bytes; /* LISTED: all that the client has sent and received */
+	/* LISTED: the address that a call in doubt must be resent from, if any */
+	struct nfsrdma_ip awaited_source;
 };
 
 enum nfsrdma_settings_source {
@@ -102,6 +120,8 @@ enum nfsrdma_objection {
 	NFSRDMA_NO_ANSWER,
 	NFSRDMA_NO_ANSWER_BEFORE_STOP,
 	NFSRDMA_OTHER_SERVER,
+	NFSRDMA_OTHER_ACCESS,
+	NFSRDMA_CANNOT_CHECK,
 	NFSRDMA_SMALLER_PAYLOAD,
 	NFSRDMA_PATH_LOST,
 	NFSRDMA_SERVER_REPLACED,
@@ -120,6 +140,7 @@ enum nfsrdma_action_type {
 	NFSRDMA_DO_CREATE, /* a queue; FAILED follows if memory is short */
 	NFSRDMA_DO_CONNECT, /* by the path that the machine has in that place */
 	NFSRDMA_DO_PROBE, /* in place of the attempt's last probe */
+	NFSRDMA_DO_CHECK, /* ask the server about the exports; see check.h */
 	NFSRDMA_DO_FAIL, /* FAILED follows */
 	NFSRDMA_DO_REPORT, /* record why an attempt failed, or is overdue */
 	NFSRDMA_DO_ADOPT_REPORT, /* show the latest one of the group */
@@ -169,12 +190,14 @@ enum nfsrdma_purpose {
 	NFSRDMA_TO_CARRY,
 	NFSRDMA_TO_MIGRATE, /* to take over from the open queue */
 	NFSRDMA_TO_TRY, /* only to show whether its path works */
+	NFSRDMA_TO_PROBE, /* the same, without a connection */
 };
 
 enum nfsrdma_progress {
 	NFSRDMA_ABSENT,
 	NFSRDMA_RESOLVING, /* on soft-iWARP, until TCP has connected */
 	NFSRDMA_REQUESTED,
+	NFSRDMA_CHECKING,
 	NFSRDMA_ACCEPTED, /* by the server, and as fit for the group's mounts */
 };
 
@@ -184,6 +207,7 @@ struct nfsrdma_queue_state {
 	enum nfsrdma_purpose purpose;
 	struct nfsrdma_path_key path;
 	bool is_primary;
+	bool is_home;
 	bool has_other_paths;
 	bool lists_paths;
 	bool is_fallback; /* has the last settings that worked */
@@ -193,6 +217,14 @@ struct nfsrdma_queue_state {
 	__u64 started;
 	/* For an answer; once a migration is accepted, for the drain. */
 	__u64 deadline;
+
+	/* See identity.c. */
+	struct nfsrdma_ticket claim;
+	struct nfsrdma_ticket ticket;
+	struct nfsrdma_ip source;
+	__u32 payload;
+	bool is_joined;
+	bool defines_server;
 
 	/* See patience.c. */
 	__u64 kept_until;
@@ -249,11 +281,23 @@ struct nfsrdma_machine {
 	bool has_answered_path;
 	struct nfsrdma_path_key answered_path;
 	struct nfsrdma_path_key last_path;
+	__u64 bytes_seen;
 
 	/* See fallback.c. */
 	struct nfsrdma_refusal refusal;
 	bool tried_fallback; /* in the latest attempt */
 	bool fallback_connects; /* so the server is known to be there */
+};
+
+/* How the server answered a check by the home path. See checks.c. */
+struct nfsrdma_reference {
+	struct nfsrdma_answers answers;
+	struct nfsrdma_ip source;
+	__u32 exports;
+	__u64 taken_at;
+	__u64 next_try;
+	unsigned int misses; /* consecutive checks that it was too old for */
+	bool is_wanted; /* although the exports are the same */
 };
 
 /*
@@ -265,8 +309,17 @@ struct nfsrdma_group {
 	struct nfsrdma_paths paths;
 	__u32 payload; /* 0 until the first connect; fixed from then on */
 	__u64 instance;
+	struct nfsrdma_ticket ticket;
+	struct nfsrdma_ip home_source;
+	__u64 new_id_at; /* see identity.c */
+	/* The caller adds one when a mount begins, or another export is mounted. */
+	__u32 exports;
+	struct nfsrdma_reference reference;
+	__u64 next_standby_check;
+	__u64 next_loss_check;
 	bool has_connected;
 	unsigned int window_doublings;
+	__u64 backlog_until; /* the server may be busy with other hosts' requests */
 	bool omits_keepalives; /* see ending.c */
 	__u64 tickets;
 	struct nfsrdma_refusal refusal; /* that a member has confirmed */

@@ -5,13 +5,16 @@
  * slow or resent call, which from another address would miss the server's reply
  * cache.
  *
- * A client that knows of no other working path tries the listed ones with a
- * connection that it closes at once, so that it knows whether it can fail over.
+ * Paths that no connection uses are tried with one that is closed at once, or
+ * with a probe, so that the client knows whether it can fail over.
  */
 
 #include "logic/step.h"
 
 #define BALANCE_PERIOD 1000
+
+/* With one path there is nothing to balance, but another port may appear. */
+#define LOOKOUT_PERIOD 10000
 
 /* How long a migration holds new calls back, and the pause after one is given up. */
 #define DRAIN_PATIENCE 3000
@@ -37,6 +40,14 @@ void nfsrdma_migration_cancel(struct nfsrdma_step *step)
 		machine->next_migration = step->now + MIGRATION_REST;
 	}
 	nfsrdma_enter(step, NFSRDMA_SUBSTATE_CONNECTED);
+}
+
+void nfsrdma_reconnect_gently(struct nfsrdma_step *step)
+{
+	step->machine->must_reconnect = true;
+	nfsrdma_migration_cancel(step);
+	nfsrdma_enter(step, NFSRDMA_SUBSTATE_DRAINING);
+	nfsrdma_emit(step, NFSRDMA_DO_DRAIN, NFSRDMA_OPEN);
 }
 
 void nfsrdma_migration_accepted(struct nfsrdma_step *step)
@@ -75,6 +86,8 @@ void nfsrdma_migration_advance(struct nfsrdma_step *step)
 	struct nfsrdma_machine *machine = step->machine;
 	const struct nfsrdma_queue_state *open = &machine->queues[NFSRDMA_OPEN];
 
+	if (!machine->must_reconnect && nfsrdma_must_leave(step))
+		nfsrdma_reconnect_gently(step);
 	if (nfsrdma_has(machine, NFSRDMA_FIRST) &&
 	    !machine->queues[NFSRDMA_FIRST].is_failing)
 		follow_migration(step);
@@ -93,6 +106,7 @@ static bool has_standby(const struct nfsrdma_step *step)
 
 	nfsrdma_for_each_path(path, &step->group->paths)
 		if (nfsrdma_path_works(path) &&
+		    (path->has_passed || nfsrdma_may_carry(step->group, path)) &&
 		    !nfsrdma_is_on(&step->machine->queues[NFSRDMA_OPEN],
 				   &path->listed.key))
 			return true;
@@ -124,28 +138,65 @@ static void start_beside(struct nfsrdma_step *step, struct nfsrdma_path *path,
 	nfsrdma_start(step, NFSRDMA_FIRST, path, purpose);
 }
 
+/* One that is known to work needs no more than a probe, where there are probes. */
+static void try_unused_path(struct nfsrdma_step *step, bool can_fail_over)
+{
+	struct nfsrdma_path *path = nfsrdma_trial_path(step, can_fail_over);
+
+	start_beside(step, path,
+		     path && nfsrdma_path_works(path) &&
+				     nfsrdma_may_carry(step->group, path) &&
+				     path->listed.local_port.fabric !=
+					     NFSRDMA_FABRIC_IWARP ?
+			     NFSRDMA_TO_PROBE :
+			     NFSRDMA_TO_TRY);
+}
+
+/* One at a time in a group, because a migration counts on both paths while it lasts. */
+static bool may_start(const struct nfsrdma_step *step)
+{
+	const struct nfsrdma_machine *member;
+
+	nfsrdma_for_each_member(member, step->group)
+		if (member->queues[NFSRDMA_FIRST].purpose != NFSRDMA_TO_CARRY)
+			return false;
+	/* Clients that have no connection at all come first. */
+	return step->machine->state == NFSRDMA_SUBSTATE_CONNECTED &&
+	       step->now >= step->group->backlog_until &&
+	       !nfsrdma_siblings_wait(step->machine);
+}
+
 void nfsrdma_migration_listed(struct nfsrdma_step *step)
 {
 	struct nfsrdma_machine *machine = step->machine;
+	struct nfsrdma_paths *paths = &step->group->paths;
 	bool can_fail_over;
 
 	if (step->event->listing)
-		nfsrdma_paths_install(&step->group->paths, step->event->listing,
-				      step->now);
+		nfsrdma_paths_install(paths, step->event->listing, step->now);
 	can_fail_over = has_standby(step);
 	nfsrdma_emit(step, NFSRDMA_DO_SET_STANDBY, NFSRDMA_OPEN)->has_standby =
 		can_fail_over;
 	if (own_path_is_suspect(step) && can_fail_over)
 		nfsrdma_emit(step, NFSRDMA_DO_KEEPALIVE, NFSRDMA_OPEN);
 
-	/* Clients that have no connection at all come first. */
-	if (!step->event->listing ||
-	    machine->state != NFSRDMA_SUBSTATE_CONNECTED ||
-	    nfsrdma_siblings_wait(machine))
+	if (!step->event->listing)
 		return;
-	if (step->now >= machine->next_migration && !must_stay(step))
+	if (paths->count == 1 &&
+	    nfsrdma_is_on(&machine->queues[NFSRDMA_OPEN],
+			  &paths->table->listed.key)) {
+		machine->next_balance = step->now + LOOKOUT_PERIOD;
+		return;
+	}
+
+	nfsrdma_load_count(step);
+	nfsrdma_load_watch_losses(step);
+	if (may_start(step) && nfsrdma_reference_is_due(step))
+		start_beside(step, paths->table, NFSRDMA_TO_TRY);
+	if (may_start(step) && step->now >= machine->next_migration &&
+	    !must_stay(step))
 		start_beside(step, nfsrdma_better_path(step),
 			     NFSRDMA_TO_MIGRATE);
-	if (!can_fail_over && machine->state == NFSRDMA_SUBSTATE_CONNECTED)
-		start_beside(step, nfsrdma_trial_path(step), NFSRDMA_TO_TRY);
+	if (may_start(step))
+		try_unused_path(step, can_fail_over);
 }

@@ -10,6 +10,27 @@
 #define FLAP_MEMORY 120000
 #define SKIP_REST 15000
 
+/* A path that stays bad rests for an eighth of that time, since a fleet tries it. */
+#define LASTING_SHARE 8
+#define LASTING_REST_MAX 60000
+
+const struct nfsrdma_path *nfsrdma_home_path(const struct nfsrdma_paths *paths)
+{
+	return paths->count && paths->table->listed.is_home ? paths->table :
+							      NULL;
+}
+
+bool nfsrdma_paths_have_source(const struct nfsrdma_paths *paths,
+			       const struct nfsrdma_ip *source)
+{
+	const struct nfsrdma_path *path;
+
+	nfsrdma_for_each_path(path, paths)
+		if (nfsrdma_same_ip(&path->listed.source, source))
+			return true;
+	return false;
+}
+
 struct nfsrdma_path *nfsrdma_path_find(struct nfsrdma_paths *paths,
 				       const struct nfsrdma_path_key *key)
 {
@@ -72,9 +93,7 @@ void nfsrdma_path_mark_up(struct nfsrdma_path *path, bool server_has_id)
 	path->cause = NFSRDMA_CAUSE_NONE;
 	path->is_doubted = false;
 	path->was_verified = server_has_id;
-	path->state = server_has_id || path->listed.is_primary ?
-			      NFSRDMA_PATH_UP :
-			      NFSRDMA_PATH_UNVERIFIED;
+	path->state = NFSRDMA_PATH_UP;
 }
 
 static bool can_explain(enum nfsrdma_cause cause, bool had_connected)
@@ -88,6 +107,7 @@ static bool can_explain(enum nfsrdma_cause cause, bool had_connected)
 		return true;
 	case NFSRDMA_CAUSE_ADMIN:
 	case NFSRDMA_CAUSE_OUT_OF_MEMORY:
+	case NFSRDMA_CAUSE_RPC_TIMEOUT:
 		return false;
 	default:
 		return !had_connected;
@@ -97,7 +117,7 @@ static bool can_explain(enum nfsrdma_cause cause, bool had_connected)
 void nfsrdma_path_blame(struct nfsrdma_path *path, enum nfsrdma_cause cause,
 			bool had_connected, __u64 now)
 {
-	__u64 rest = RETRY_REST;
+	__u64 lasting, rest = RETRY_REST;
 
 	if (!can_explain(cause, had_connected))
 		return;
@@ -112,13 +132,19 @@ void nfsrdma_path_blame(struct nfsrdma_path *path, enum nfsrdma_cause cause,
 	if (had_connected && path->flaps)
 		rest = FLAP_REST << (path->flaps - 1);
 
+	if (!nfsrdma_path_is_bad(path))
+		path->bad_since = now;
 	path->cause = cause;
 	path->state = NFSRDMA_PATH_DOWN;
 	if (cause == NFSRDMA_CAUSE_WRONG_SERVER ||
+	    cause == NFSRDMA_CAUSE_NOT_EXPORTED ||
 	    cause == NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL) {
 		path->state = NFSRDMA_PATH_SKIPPED;
 		rest = SKIP_REST;
 	}
 	path->blamed_at = now;
+	lasting = (now - path->bad_since) / LASTING_SHARE;
+	if (lasting > rest)
+		rest = lasting < LASTING_REST_MAX ? lasting : LASTING_REST_MAX;
 	path->retry_at = now + rest;
 }

@@ -6,34 +6,38 @@
 #ifndef NFSRDMA_LOGIC_PATHS_H
 #define NFSRDMA_LOGIC_PATHS_H
 
+#include <nfsrdma/ip.h>
 #include <nfsrdma/netlink.h>
-#include <nfsrdma/types.h>
 
 NFSRDMA_BEGIN_DECLS
 
-#define NFSRDMA_MAX_PATHS 32
+/* To the mounted address, and to each of a full list. */
+#define NFSRDMA_MAX_PATHS (NFSRDMA_MAX_ADDRS + 1)
 
-/* A socket address without its port, which is only compared here. */
-struct nfsrdma_path_end {
-	__u32 words[7];
-};
-
-/* Routing picks the local address if it is all zero. */
+/* Routing picks the local address if there is none. */
 struct nfsrdma_path_key {
-	struct nfsrdma_path_end local;
-	struct nfsrdma_path_end remote;
+	struct nfsrdma_ip local;
+	struct nfsrdma_ip remote;
 };
 
 struct nfsrdma_listed_path {
 	struct nfsrdma_path_key key;
-	struct nfsrdma_path_end source; /* the address it sends from, if known */
+	struct nfsrdma_ip source; /* the address it sends from, if known */
+	struct nfsrdma_port_info local_port;
+	struct nfsrdma_port_info remote_port;
+	__u64 losses; /* the local port's count of lost packets */
+	int node; /* the local port's NUMA node */
 	bool is_primary; /* it leads to the address that was mounted */
+	/* The first such path. It stands for the one that stock would take. */
+	bool is_home;
+	bool is_discovered;
 };
 
 /* The paths that some settings give on the interfaces as they are now. */
 struct nfsrdma_listing {
 	unsigned int count;
-	struct nfsrdma_listed_path paths[NFSRDMA_MAX_PATHS];
+	unsigned int capacity;
+	struct nfsrdma_listed_path *paths;
 };
 
 struct nfsrdma_path {
@@ -41,12 +45,32 @@ struct nfsrdma_path {
 	enum nfsrdma_path_state state;
 	enum nfsrdma_cause cause;
 	__u64 retry_at; /* when it is down or skipped */
+	__u64 bad_since;
 	__u64 failed_at; /* when it last lost its connections */
 	__u64 blamed_at; /* when it last lost those, or an attempt */
 	__u64 tried_at;
 	unsigned int flaps;
-	bool was_verified; /* it has given the server's present id */
 	bool is_doubted; /* an attempt was given up before its time */
+
+	/* See identity.c. */
+	bool was_verified; /* it has given the server's present id */
+	bool gave_new_id;
+
+	/* See checks.c. */
+	bool has_passed;
+	bool awaits_reference;
+	bool is_ahead;
+	bool is_refuted;
+	__u32 passed_exports;
+	__u64 changed;
+
+	/* See load.c. */
+	unsigned int users;
+	__u64 bytes;
+	__u64 losses_seen;
+	__u64 lossy_until;
+	bool has_losses_seen;
+	bool was_losing;
 };
 
 struct nfsrdma_paths {
@@ -78,9 +102,20 @@ static inline bool nfsrdma_path_works(const struct nfsrdma_path *path)
 	       path->state != NFSRDMA_PATH_UNTRIED;
 }
 
+static inline bool nfsrdma_path_is_listed(const struct nfsrdma_paths *paths,
+					  const struct nfsrdma_path *path)
+{
+	return path && path < paths->table + paths->count;
+}
+
+/* NULL if none is listed. */
+const struct nfsrdma_path *nfsrdma_home_path(const struct nfsrdma_paths *paths);
 /* NULL if the table has forgotten the path. */
 struct nfsrdma_path *nfsrdma_path_find(struct nfsrdma_paths *paths,
 				       const struct nfsrdma_path_key *key);
+/* Whether a listed path sends from @source. */
+bool nfsrdma_paths_have_source(const struct nfsrdma_paths *paths,
+			       const struct nfsrdma_ip *source);
 /* Make the listed paths the current ones, each with its history. */
 void nfsrdma_paths_install(struct nfsrdma_paths *paths,
 			   const struct nfsrdma_listing *listing, __u64 now);

@@ -85,8 +85,14 @@ void nfsrdma_start(struct nfsrdma_step *step, enum nfsrdma_place place,
 	}
 	attempt->path = path->listed.key;
 	attempt->is_primary = path->listed.is_primary;
+	attempt->is_home = path->listed.is_home;
+	if (!attempt->is_home)
+		attempt->claim = step->group->ticket;
 	path->tried_at = step->now;
-	nfsrdma_emit(step, NFSRDMA_DO_CONNECT, place);
+	if (purpose == NFSRDMA_TO_PROBE)
+		attempt->can_probe = true;
+	else
+		nfsrdma_emit(step, NFSRDMA_DO_CONNECT, place);
 }
 
 void nfsrdma_fail(struct nfsrdma_step *step, enum nfsrdma_place place,

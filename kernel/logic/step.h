@@ -5,6 +5,8 @@
 
 #include "logic/machine.h"
 
+NFSRDMA_BEGIN_DECLS
+
 struct nfsrdma_step {
 	struct nfsrdma_machine *machine;
 	struct nfsrdma_group *group;
@@ -52,6 +54,7 @@ void nfsrdma_drop(struct nfsrdma_step *step, enum nfsrdma_place place);
 __u64 nfsrdma_outage_pause(struct nfsrdma_step *step);
 __u64 nfsrdma_failure_pause(struct nfsrdma_step *step, unsigned int failures);
 __u64 nfsrdma_longest_pause(struct nfsrdma_step *step);
+__u64 nfsrdma_random_pause(struct nfsrdma_step *step, __u32 longest);
 
 /* window.c */
 /* Take a turn to connect, or a place in the line for one. */
@@ -61,19 +64,64 @@ void nfsrdma_window_widen(struct nfsrdma_step *step, __u64 accept_time);
 void nfsrdma_window_shut(struct nfsrdma_step *step);
 bool nfsrdma_siblings_wait(const struct nfsrdma_machine *machine);
 
+/* load.c */
+/* Count the users of each path, leaving out the machine itself. */
+void nfsrdma_load_count(struct nfsrdma_step *step);
+/* After counting. Less than 0 if @a is the better path, and 0 if neither is. */
+int nfsrdma_load_compare(const struct nfsrdma_step *step,
+			 const struct nfsrdma_path *a,
+			 const struct nfsrdma_path *b);
+/* With the paths listed and counted: note which of them lose packets. */
+void nfsrdma_load_watch_losses(struct nfsrdma_step *step);
+
 /* choice.c. The first three return NULL if no path will do. */
 struct nfsrdma_path *nfsrdma_best_path(struct nfsrdma_step *step);
-/* One with less load than the open queue's; one that could stand by. */
+/* One that is better than the open queue's; one whose health is to be found out. */
 struct nfsrdma_path *nfsrdma_better_path(struct nfsrdma_step *step);
-struct nfsrdma_path *nfsrdma_trial_path(struct nfsrdma_step *step);
+struct nfsrdma_path *nfsrdma_trial_path(struct nfsrdma_step *step,
+					bool can_fail_over);
 /* Whether a path is neither down nor in doubt; with @except, nor being tried by it. */
 bool nfsrdma_has_hope(struct nfsrdma_group *group,
 		      const struct nfsrdma_machine *except);
 bool nfsrdma_is_attempting(const struct nfsrdma_machine *machine,
 			   const struct nfsrdma_path *path);
 
-/* identity.c: accept the established queue for the group's mounts, or fail it. */
-bool nfsrdma_accept(struct nfsrdma_step *step, enum nfsrdma_place place);
+/* identity.c */
+enum nfsrdma_trust {
+	NFSRDMA_UNDECIDED, /* it is being checked, or has been failed */
+	NFSRDMA_TRUSTED, /* and accepted for the group's mounts */
+	NFSRDMA_PREMATURE, /* drop it; a later attempt will know more */
+};
+
+/* For the queue in the event's place, at ESTABLISHED and at CHECKED. */
+enum nfsrdma_trust nfsrdma_judge_established(struct nfsrdma_step *step);
+enum nfsrdma_trust nfsrdma_judge_checked(struct nfsrdma_step *step);
+/* Whether a connection by @path can be accepted without a check. */
+bool nfsrdma_may_carry(const struct nfsrdma_group *group,
+		       const struct nfsrdma_path *path);
+/* Whether the open queue has lost the right to carry the group's mounts. */
+bool nfsrdma_must_leave(const struct nfsrdma_step *step);
+
+/* checks.c */
+enum nfsrdma_check_verdict {
+	NFSRDMA_PASSED,
+	NFSRDMA_NEEDS_REFERENCE,
+	NFSRDMA_FOUND_OTHER_SERVER,
+	NFSRDMA_FOUND_OTHER_ACCESS,
+};
+
+/* Whether the reference covers the exports that are mounted now. */
+bool nfsrdma_can_check(const struct nfsrdma_group *group);
+bool nfsrdma_needs_reference(const struct nfsrdma_group *group);
+/* Whether to try the home path now, for a reference or for the server's id. */
+bool nfsrdma_reference_is_due(const struct nfsrdma_step *step);
+/* These two take the event's answers. */
+void nfsrdma_reference_set(struct nfsrdma_step *step,
+			   const struct nfsrdma_ip *source);
+enum nfsrdma_check_verdict nfsrdma_check_judge(struct nfsrdma_step *step,
+					       struct nfsrdma_path *path,
+					       const struct nfsrdma_ip *source,
+					       bool knows_server);
 
 /* fallback.c */
 /* Whether the next attempt is to have the last settings that worked. */
@@ -131,8 +179,12 @@ void nfsrdma_migration_advance(struct nfsrdma_step *step);
 void nfsrdma_migration_listed(struct nfsrdma_step *step);
 void nfsrdma_migration_accepted(struct nfsrdma_step *step);
 void nfsrdma_migration_cancel(struct nfsrdma_step *step);
+/* Finish the RPCs in flight, and then connect afresh. */
+void nfsrdma_reconnect_gently(struct nfsrdma_step *step);
 
 /* ending.c: the open queue has been closed. */
 void nfsrdma_closed(struct nfsrdma_step *step);
+
+NFSRDMA_END_DECLS
 
 #endif /* NFSRDMA_LOGIC_STEP_H */

@@ -14,6 +14,9 @@
 /* An accept that takes longer shows that the server has a queue. */
 #define PROMPT_ACCEPT 1000
 
+/* Migrations and trials wait for twice the time of a slow accept, up to this. */
+#define BACKLOG_MAX 60000
+
 static bool is_in_line(const struct nfsrdma_machine *machine)
 {
 	return machine->ticket && machine->is_wanted;
@@ -73,10 +76,12 @@ void nfsrdma_window_widen(struct nfsrdma_step *step, __u64 accept_time)
 {
 	struct nfsrdma_group *group = step->group;
 
-	if (accept_time > PROMPT_ACCEPT)
+	if (accept_time > PROMPT_ACCEPT) {
 		group->window_doublings = 0;
-	else if (group->window_doublings < DOUBLINGS_MAX)
+		group->backlog_until = step->now + (accept_time < BACKLOG_MAX / 2 ? 2 * accept_time : BACKLOG_MAX);
+	} else if (group->window_doublings < DOUBLINGS_MAX) {
 		group->window_doublings++;
+	}
 	call_next(step);
 }
 

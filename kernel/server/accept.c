@@ -30,8 +30,6 @@ static bool negotiate(struct nfsrdma_queue *queue,
 	struct nfsrdma_queue_params *params = &queue->params;
 
 	/* The CM has already turned the client's two depths into this end's. */
-	nfsrdma_offer_decode(&params->peer_offer, request->private_data,
-			     request->private_data_len);
 	if (!nfsrdma_negotiate(&params->negotiated, &params->sizing,
 			       NFSRDMA_ROLE_SERVER, &params->peer_offer,
 			       request->initiator_depth,
@@ -63,8 +61,9 @@ static bool create_resources(struct nfsrdma_server_conn *sconn)
 		queue, recv_size, sconn->grant + NFSRDMA_SPARE_RECEIVES);
 }
 
-static bool send_accept(struct nfsrdma_queue *queue)
+static bool send_accept(struct nfsrdma_server_conn *sconn)
 {
+	struct nfsrdma_queue *queue = &sconn->queue;
 	u8 data[NFSRDMA_PRIVATE_DATA_SIZE];
 	struct rdma_conn_param param = {
 		.private_data = data,
@@ -77,7 +76,11 @@ static bool send_accept(struct nfsrdma_queue *queue)
 	int err;
 
 	nfsrdma_offer_init(&offer, &queue->params.sizing, NFSRDMA_ROLE_SERVER);
-	offer.instance = queue->conn->state->server_instance;
+	offer.instance = queue->conn->state->instance;
+	offer.has_key = sconn->answer.has_key;
+	offer.has_proof = sconn->answer.has_proof;
+	memcpy(offer.key, sconn->answer.key, sizeof(offer.key));
+	offer.proof = sconn->answer.proof;
 	param.private_data_len = nfsrdma_offer_encode(&offer, data);
 	err = rdma_accept(queue->id, &param);
 	if (err)
@@ -88,7 +91,7 @@ static bool send_accept(struct nfsrdma_queue *queue)
 static void set_addresses(struct nfsrdma_server_conn *sconn)
 {
 	const struct nfsrdma_queue_params *params = &sconn->queue.params;
-	union nfsrdma_address peer = params->peer;
+	union nfsrdma_address peer = sconn->conn.target;
 
 	/*
 	 * The reply cache matches a retransmission by address and port, and the
@@ -121,6 +124,9 @@ nfsrdma_server_conn_accept(struct svc_xprt *listener,
 	}
 	queue = &sconn->queue;
 	nfsrdma_address_set(&queue->params.peer, peer);
+	nfsrdma_offer_decode(&queue->params.peer_offer,
+			     request->param.private_data,
+			     request->param.private_data_len);
 
 	/* This reference keeps the worker from closing until we are done. */
 	nfsrdma_queue_get_unless_closed(queue);
@@ -143,7 +149,7 @@ nfsrdma_server_conn_accept(struct svc_xprt *listener,
 	if (!ready)
 		nfsrdma_request_reject(id, queue->error.cause);
 	else
-		ready = send_accept(queue);
+		ready = send_accept(sconn);
 	if (ready)
 		nfsrdma_queue_open(queue);
 	else

@@ -94,11 +94,12 @@ static unsigned int queue_in_flight(struct nfsrdma_queue *queue)
 static bool queue_tick(struct nfsrdma_queue *queue)
 {
 	struct nfsrdma_server_conn *sconn = nfsrdma_server_conn_of_queue(queue);
+	bool must_announce = nfsrdma_announce_tick(sconn);
 
 	nfsrdma_peer_tick(sconn);
 	nfsrdma_ready_resume(sconn);
 	nfsrdma_read_tick(sconn);
-	return nfsrdma_idle_tick(sconn);
+	return nfsrdma_idle_tick(sconn) || must_announce;
 }
 
 static void queue_failed(struct nfsrdma_queue *queue)

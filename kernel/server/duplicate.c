@@ -50,8 +50,8 @@ find_original(struct bucket *bucket, const struct nfsrdma_server_call *call)
 	hlist_for_each_entry(original, &bucket->running, by_xid)
 		if (original->header.xid == call->header.xid &&
 		    net_eq(original->sconn->conn.net, sconn->conn.net) &&
-		    rpc_cmp_addr(&original->sconn->queue.params.peer.sa,
-				 &sconn->queue.params.peer.sa))
+		    rpc_cmp_addr(&original->sconn->conn.target.sa,
+				 &sconn->conn.target.sa))
 			return original;
 	return NULL;
 }

@@ -87,8 +87,8 @@ static bool parse(const struct nfsrdma_server_conn *sconn,
 
 	*sequence = be32_to_cpu(words[SEQUENCE_WORD]);
 	*key = jhash(words + HANDLE_WORD, length,
-		     (u32)sconn->conn.state->server_instance);
-	length = nfsrdma_address_bytes(&sconn->queue.params.peer, &address);
+		     (u32)sconn->conn.state->instance);
+	length = nfsrdma_address_bytes(&sconn->conn.target, &address);
 	*key = jhash(address, length, *key);
 	return true;
 }

@@ -11,6 +11,7 @@
 #include <linux/sunrpc/addr.h>
 #include <net/sock.h>
 
+#include "server/identity.h"
 #include "server/ready.h"
 
 /* An iWARP connection that has never sent anything cannot be asked. */
@@ -97,9 +98,13 @@ static bool has_room(struct nfsrdma_server_conn *sconn)
 
 static bool join(struct nfsrdma_server_conn *sconn)
 {
-	int err = nfsrdma_peer_add_conn(&sconn->conn);
-	struct nfsrdma_peer *peer = sconn->conn.peer;
+	struct nfsrdma_peer *peer;
+	int err;
 
+	if (is_from_reserved_port(sconn))
+		nfsrdma_identity_claim(sconn);
+	err = nfsrdma_peer_add_conn(&sconn->conn);
+	peer = sconn->conn.peer;
 	if (err) {
 		nfsrdma_queue_fail_errno(&sconn->queue, "record a client", err);
 		return false;
@@ -108,8 +113,10 @@ static bool join(struct nfsrdma_server_conn *sconn)
 	sconn->admitted = jiffies;
 	if (is_allowed(sconn) && has_room(sconn)) {
 		sconn->has_reserved_port = is_from_reserved_port(sconn);
-		if (sconn->has_reserved_port)
+		if (sconn->has_reserved_port) {
 			count_reserved_port(peer, 1);
+			nfsrdma_identity_give_key(sconn);
+		}
 		set_privilege(sconn);
 		sconn->awaits_verdict = !sconn->is_privileged &&
 					rule_of(sconn) ==

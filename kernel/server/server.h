@@ -90,6 +90,12 @@ struct nfsrdma_server_conn {
 	bool is_privileged;
 	bool awaits_verdict;
 	unsigned long admitted;
+	struct nfsrdma_offer answer; /* see identity.h */
+
+	/* The timer's; see announce.c. */
+	bool has_announced;
+	int announced_epoch;
+	u32 announced_digest;
 
 	/* Under the scheduler's lock; see ready.c. */
 	struct nfsrdma_scheduler *scheduler;
@@ -199,6 +205,9 @@ void nfsrdma_peer_tick(struct nfsrdma_server_conn *sconn);
 
 /* idle.c: returns whether there is memory to give back at a later tick. */
 bool nfsrdma_idle_tick(struct nfsrdma_server_conn *sconn);
+
+/* announce.c: returns whether it needs another tick soon. */
+bool nfsrdma_announce_tick(struct nfsrdma_server_conn *sconn);
 
 /* receive.c */
 void nfsrdma_call_receive(struct nfsrdma_queue *queue,

@@ -75,8 +75,10 @@ part_rails() {
 		use_setup "$setup"
 		on_server "head -c ${FILE_MIB}M /dev/zero >/export-tmpfs/bench.data"
 		both limit_rails $RAIL_RATE
+		nfsrdmactl tune remote-addrs=none >/dev/null
 		rail_rate "$setup" 1
-		tune_both_rails
+		nfsrdmactl tune --reset >/dev/null
+		[[ $LAB_SERVER != stock ]] || tune_both_rails
 		rail_rate "$setup" 2
 		heal_network
 		for how in cut device server-device; do

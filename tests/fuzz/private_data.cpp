@@ -23,5 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     assert(again.remote_invalidation == offer.remote_invalidation);
     assert(again.is_nfsrdma == offer.is_nfsrdma && again.inline_only == offer.inline_only);
     assert(again.reject_cause == offer.reject_cause && again.instance == offer.instance);
+    assert(again.has_claim == offer.has_claim && again.has_key == offer.has_key);
+    assert(memcmp(again.claim, offer.claim, sizeof(offer.claim)) == 0);
+    assert(memcmp(again.key, offer.key, sizeof(offer.key)) == 0 && again.proof == offer.proof);
     return 0;
 }

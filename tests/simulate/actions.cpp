@@ -5,6 +5,7 @@
 #include <nfsrdma/values.h>
 
 #include "client.h"
+#include "rails.h"
 
 namespace nfsrdma::simulate {
 namespace {
@@ -19,7 +20,10 @@ nfsrdma_cause cause_of(nfsrdma_objection objection) {
     case NFSRDMA_NO_ANSWER:
     case NFSRDMA_NO_ANSWER_BEFORE_STOP:
         return NFSRDMA_CAUSE_RDMA_BLOCKED;
+    case NFSRDMA_OTHER_ACCESS:
+        return NFSRDMA_CAUSE_NOT_EXPORTED;
     case NFSRDMA_OTHER_SERVER:
+    case NFSRDMA_CANNOT_CHECK:
         return NFSRDMA_CAUSE_WRONG_SERVER;
     case NFSRDMA_SMALLER_PAYLOAD:
         return NFSRDMA_CAUSE_PAYLOAD_TOO_SMALL;
@@ -30,26 +34,18 @@ nfsrdma_cause cause_of(nfsrdma_objection objection) {
     }
 }
 
-// A path's addresses are the number of its rail.
-unsigned rail_of(const nfsrdma_queue_state& queue) {
-    return queue.path.remote.words[1];
-}
-
 } // namespace
 
 Client::Event Client::list_paths(nfsrdma_settings_source source) {
-    static nfsrdma_listing listing;
     if (source == NFSRDMA_FROM_OPEN_QUEUE) {
         next_settings_ = queues_[NFSRDMA_OPEN]->settings;
     } else {
         next_settings_ = host_.policy;
         next_settings_.match_no_address &= source == NFSRDMA_FROM_POLICY;
     }
-    listing.count = next_settings_.match_no_address ? 0 : world_.plan.rails;
-    for (unsigned rail = 0; rail < listing.count; ++rail) {
-        const nfsrdma_path_end end{{1, rail}};
-        listing.paths[rail] = {.key = {end, end}, .source = end, .is_primary = !rail};
-    }
+    const nfsrdma_listing& listing =
+        list_rails(world_.plan, host_.has_announcement && host_.group.ticket.address.length,
+                   !next_settings_.match_no_address);
     return {.type = NFSRDMA_ON_LISTED,
             .listing = world_.allocation_fails() ? nullptr : &listing,
             .changed_keys = next_settings_.match_no_address ? 1U << NFSRDMA_KEY_LOCAL_ADDRS : 0};
@@ -66,14 +62,20 @@ void Client::wake_siblings() {
 void Client::act_on_queue(Queue& queue, const nfsrdma_action& action) {
     switch (action.type) {
     case NFSRDMA_DO_CONNECT:
-        queue.connect(rail_of(machine_.queues[action.place]));
-        world_.trace("{}: asks on rail {}", name_, rail_of(machine_.queues[action.place]));
+        queue.connect();
+        world_.trace("{}: asks on rail {}", name_, queue.rail);
+        break;
+    case NFSRDMA_DO_CHECK:
+        world_.trace("{}: checks rail {}", name_, queue.rail);
+        queue.check(host_.group.exports);
         break;
     case NFSRDMA_DO_PROBE:
         queue.probe();
         break;
     case NFSRDMA_DO_FAIL:
-        queue.fail(cause_of(action.objection));
+        queue.fail(queue.is_checking && action.objection == NFSRDMA_NO_ANSWER
+                       ? NFSRDMA_CAUSE_RPC_TIMEOUT
+                       : cause_of(action.objection));
         break;
     case NFSRDMA_DO_DISCARD:
         require(action.place != NFSRDMA_OPEN, "the open queue was discarded");
@@ -127,6 +129,8 @@ std::optional<Client::Event> Client::run(const nfsrdma_action& action) {
         }
         queues_[action.place] = std::make_shared<Queue>(world_, server_, [this] { kick(); });
         queues_[action.place]->settings = next_settings_;
+        queues_[action.place]->rail = rail_of(machine_.queues[action.place].path.remote);
+        queues_[action.place]->claim = machine_.queues[action.place].claim;
         break;
     case NFSRDMA_DO_WAKE_TASKS:
         wake_task();

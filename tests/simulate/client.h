@@ -16,6 +16,7 @@ class Client;
 struct Host {
     nfsrdma_group group{};
     Settings policy;
+    bool has_announcement = false;
     std::vector<std::shared_ptr<Client>> clients;
 };
 
@@ -28,6 +29,7 @@ public:
     void ask(nfsrdma_input request);
     void unmount();
     void check_is_pursued() const;
+    std::optional<unsigned> rail() const;
 
 private:
     using Event = nfsrdma_machine_event;
@@ -38,6 +40,7 @@ private:
     void work();
     std::optional<Event> take_news();
     std::optional<Event> news_of_attempt(nfsrdma_place place);
+    Event established(nfsrdma_place place) const;
     void feed(Event event);
 
     // actions.cpp

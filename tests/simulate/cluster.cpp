@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cluster.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "client.h"
@@ -27,6 +29,8 @@ private:
     void disturb_fabric();
     void disturb(Host& host);
     void go_through_trouble();
+    bool is_spread(const Host& host) const;
+    void await_spread();
 
     World world_;
     Server server_;
@@ -120,6 +124,7 @@ void Cluster::disturb(Host& host) {
         host.clients.back()->unmount();
         host.clients.pop_back();
         mount(host);
+        host.group.exports += host.group.exports && dice.percent(30);
     }
     for (const auto& client : host.clients) {
         if (dice.percent(20)) {
@@ -153,6 +158,29 @@ void Cluster::go_through_trouble() {
     world_.is_troubled = false;
 }
 
+bool Cluster::is_spread(const Host& host) const {
+    std::vector<size_t> counts;
+    for (unsigned rail = 0; rail < world_.plan.rails; ++rail) {
+        if (world_.plan.is_usable(rail)) {
+            counts.push_back(std::ranges::count(host.clients, rail, &Client::rail));
+        }
+    }
+    return std::ranges::max(counts) - std::ranges::min(counts) <= 1;
+}
+
+void Cluster::await_spread() {
+    for (Host& host : hosts_) {
+        host.policy = {host.policy.version + 1, false};
+    }
+    for_each_client([](Client& client) { client.ask(NFSRDMA_ON_RETUNED); });
+    const Milliseconds deadline = world_.clock.now() + 180000 + 20 * world_.plan.time_to_accept_all();
+    while (!std::ranges::all_of(hosts_, [this](const Host& host) { return is_spread(host); })) {
+        require(world_.clock.now() < deadline, "connections are not spread over the usable rails");
+        for_each_client(&Client::call);
+        world_.clock.run_until(world_.clock.now() + 2000, [] { return false; });
+    }
+}
+
 Outcome Cluster::run() {
     Outcome outcome;
     try {
@@ -168,6 +196,7 @@ Outcome Cluster::run() {
         const uint64_t accepts_before = server_.accepts();
         outcome.recovery = call_everywhere(world_.plan.recovery_limit());
         outcome.accepts = server_.accepts() - accepts_before;
+        await_spread();
 
         for_each_client(&Client::unmount);
         require(!world_.live_queues, "a queue pair outlives its mount");

@@ -104,6 +104,7 @@ private:
                            .rails = rails,
                            .accept_cost = 100,
                            .has_stock_server = is_stock,
+                           .discovers = !is_stock,
                            .is_iwarp = true});
             }
             if (!is_quick_) {

@@ -20,8 +20,8 @@ Milliseconds Plan::recovery_limit() const {
 }
 
 std::string Plan::describe() const {
-    return fmt::format("{} x {} connections, {} {}{}rail(s), {} server at {} ms an accept", hosts,
-                       connections, rails, is_soft_iwarp ? "soft-" : "", is_iwarp ? "iWARP " : "",
+    return fmt::format("{} x {} connections, {} {}{}{}rail(s), {} server at {} ms an accept", hosts,
+                       connections, rails, discovers ? "announced " : "", is_soft_iwarp ? "soft-" : "", is_iwarp ? "iWARP " : "",
                        has_stock_server ? "stock" : "nfsrdma", accept_cost);
 }
 
@@ -39,6 +39,10 @@ Plan plan_from_seed(uint64_t seed) {
     plan.late_percent = dice.percent(50) ? dice.between(1, 30) : 0;
     plan.failed_allocation_percent = dice.percent(30) ? dice.between(1, 50) : 0;
     plan.is_soft_iwarp = plan.is_iwarp && dice.percent(30);
+    plan.discovers = !plan.has_stock_server && dice.percent(70);
+    plan.has_impostor = plan.rails > 1 && dice.percent(30);
+    plan.exports_to_all = dice.percent(60);
+    plan.has_busy_export = dice.percent(50);
     return plan;
 }
 

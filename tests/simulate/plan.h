@@ -15,6 +15,10 @@ struct Plan {
     unsigned rails = 1;
     Milliseconds accept_cost = 1;
     bool has_stock_server = false;
+    bool discovers = false;       // or else the rails are listed
+    bool has_impostor = false;    // the last rail leads to another server that is set up alike
+    bool exports_to_all = true;   // or else the export refuses the second rail's addresses
+    bool has_busy_export = false; // whose root changes all the time
     bool is_iwarp = false;
     bool is_soft_iwarp = false; // whose connect returns only after TCP's handshake
 
@@ -26,6 +30,11 @@ struct Plan {
     unsigned late_percent = 0;
     unsigned failed_allocation_percent = 0;
 
+    bool is_impostor(unsigned rail) const { return has_impostor && rail + 1 == rails; }
+    bool is_exported(unsigned rail) const { return exports_to_all || rail != 1; }
+    bool is_usable(unsigned rail) const {
+        return !is_impostor(rail) && (is_exported(rail) || !has_stock_server);
+    }
     Milliseconds time_to_accept_all() const { return accept_cost * hosts * connections; }
     // How soon after the trouble every connection must have carried a call.
     Milliseconds recovery_limit() const;

@@ -31,8 +31,7 @@ void Queue::after(Milliseconds delay, std::function<void()> action) {
     });
 }
 
-void Queue::connect(unsigned rail) {
-    rail_ = rail;
+void Queue::connect() {
     request_->answer = [weak = weak_from_this()](bool is_accepted) {
         if (const auto self = weak.lock()) {
             self->send_answer(is_accepted, 0);
@@ -54,7 +53,7 @@ void Queue::send_request(unsigned tries) {
         fail(NFSRDMA_CAUSE_RDMA_BLOCKED);
         return;
     }
-    world_.send(rail_, [this, self = shared_from_this()] {
+    world_.send(rail, [this, self = shared_from_this()] {
         if (!is_dead() && !std::exchange(is_requested, true)) {
             kick_();
         }
@@ -71,7 +70,7 @@ void Queue::send_answer(bool is_accepted, unsigned tries) {
     if (is_established || tries > cm_retries) {
         return;
     }
-    world_.send(rail_, [this, self = shared_from_this(), is_accepted, id = server_.instance()] {
+    world_.send(rail, [this, self = shared_from_this(), is_accepted, id = server_.instance()] {
         if (is_dead() || is_established) {
             return;
         }
@@ -92,13 +91,29 @@ void Queue::send_answer(bool is_accepted, unsigned tries) {
 
 void Queue::probe() {
     probe_was_answered = false;
-    world_.send(rail_, [this, self = shared_from_this(), number = ++probes_] {
-        world_.send(rail_, [this, self, number] {
+    world_.send(rail, [this, self = shared_from_this(), number = ++probes_] {
+        world_.send(rail, [this, self, number] {
             if (!is_dead() && !is_established && number == probes_) {
                 probe_was_answered = true;
                 kick_();
             }
         });
+    });
+}
+
+// The other server's root has a ctime that is near, and changes as often.
+void Queue::check(uint32_t exports) {
+    const Plan& plan = world_.plan;
+    is_checking = true;
+    checked_exports = exports;
+    transmit(0, [this, &plan] {
+        const uint64_t changed = plan.has_busy_export ? world_.clock.now() : 0;
+        const uint64_t skew = plan.seed % 2 ? 60000 : -60000;
+        answers = {.access = plan.is_exported(rail),
+                   .files = 1,
+                   .changed = changed + (plan.is_impostor(rail) ? skew : 0),
+                   .found = plan.is_exported(rail)};
+        kick_();
     });
 }
 
@@ -110,7 +125,7 @@ void Queue::open() {
 // A server that has forgotten the connection is as silent as a dead rail.
 void Queue::transmit(unsigned tries, const std::function<void()>& on_ack) {
     unacknowledged_ += !tries;
-    if (world_.is_up(rail_) && server_.serves(*request_)) {
+    if (world_.is_up(rail) && server_.serves(*request_)) {
         after(1, [this, on_ack] {
             --unacknowledged_;
             ++completions_;
@@ -201,7 +216,7 @@ void Queue::destroy() {
     require(!is_destroyed, "a queue pair was destroyed twice");
     is_destroyed = true;
     --world_.live_queues;
-    world_.send(rail_, [request = request_] { request->is_withdrawn = true; });
+    world_.send(rail, [request = request_] { request->is_withdrawn = true; });
 }
 
 } // namespace nfsrdma::simulate

@@ -2,9 +2,10 @@
 // A client's queue pair, with what the CM, the adapter and the keepalive timer do to it.
 #pragma once
 
-#include <nfsrdma/netlink.h>
+#include <optional>
 
 #include "logic/keepalive.h"
+#include "logic/machine.h"
 #include "server.h"
 
 namespace nfsrdma::simulate {
@@ -20,7 +21,8 @@ public:
     // `kick` tells the owner that something below has changed.
     Queue(World& world, Server& server, std::function<void()> kick);
 
-    void connect(unsigned rail);
+    void connect();
+    void check(uint32_t exports);
     void probe();
     void open();
     void send_call(std::function<void()> on_reply);
@@ -32,13 +34,23 @@ public:
 
     bool is_draining() const { return drain_began_; }
 
+    // A server's keys are its id here. The other server knows that id, but has no key.
+    bool is_joined() const {
+        return claim.address.length && claim.key[0] == instance && !world_.plan.is_impostor(rail);
+    }
+
     Settings settings;
+    unsigned rail = 0;
+    nfsrdma_ticket claim{};
     bool was_retuned = false;
     bool has_standby = false;
 
     bool is_requested = false;
     bool is_established = false;
     bool probe_was_answered = false;
+    bool is_checking = false;
+    std::optional<nfsrdma_answers> answers;
+    uint32_t checked_exports = 0;
     bool is_destroyed = false;
     bool has_sent = false;
     bool has_replied = false;
@@ -60,7 +72,6 @@ private:
     Server& server_;
     std::function<void()> kick_;
     std::shared_ptr<Request> request_ = std::make_shared<Request>();
-    unsigned rail_ = 0;
     unsigned probes_ = 0;
     bool server_asked_to_wait_ = false;
     bool has_keepalive_ = false;

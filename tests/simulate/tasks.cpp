@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "client.h"
+#include "rails.h"
 
 namespace nfsrdma::simulate {
 
@@ -36,6 +37,11 @@ void Client::run_task() {
         waits_for_connection_ = true;
         ask(NFSRDMA_ON_WANTED);
     } else if (!open->cause && !open->is_draining()) {
+        const Plan& plan = world_.plan;
+        require(!plan.is_impostor(open->rail), "a call goes to another server");
+        require(plan.is_exported(open->is_joined() ? rail_of(open->claim.address) : open->rail),
+                "a call comes from an address that the export refuses");
+        host_.group.exports += !host_.group.exports;
         carrier_ = open;
         open->send_call([this] {
             carrier_.reset();

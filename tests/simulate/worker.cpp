@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "client.h"
+#include "rails.h"
 
 namespace nfsrdma::simulate {
 
@@ -42,6 +43,26 @@ void Client::work() {
     work_at(std::max(timer_, world_.clock.now()));
 }
 
+Client::Event Client::established(nfsrdma_place place) const {
+    const Queue& attempt = *queues_[place];
+    Event event{.type = NFSRDMA_ON_ESTABLISHED,
+                .place = place,
+                .lists_paths = world_.plan.rails > 1,
+                .is_joined = attempt.is_joined(),
+                .source = client_address(attempt.rail),
+                .payload = 1 << 20,
+                .instance = attempt.instance};
+    if (attempt.instance && !event.is_joined) {
+        event.ticket = {event.source, {attempt.instance}};
+    }
+    return event;
+}
+
+std::optional<unsigned> Client::rail() const {
+    const auto& open = queues_[NFSRDMA_OPEN];
+    return open ? std::optional(open->rail) : std::nullopt;
+}
+
 std::optional<Client::Event> Client::news_of_attempt(nfsrdma_place place) {
     Queue& attempt = *queues_[place];
     const nfsrdma_progress progress = machine_.queues[place].progress;
@@ -51,13 +72,15 @@ std::optional<Client::Event> Client::news_of_attempt(nfsrdma_place place) {
     if (attempt.cause) {
         return Event{.type = NFSRDMA_ON_FAILED, .place = place, .cause = attempt.cause};
     }
-    if (attempt.is_established && progress != NFSRDMA_ACCEPTED) {
+    if (attempt.is_established && progress < NFSRDMA_CHECKING) {
         attempt.probe_was_answered = false;
-        return Event{.type = NFSRDMA_ON_ESTABLISHED,
+        return established(place);
+    }
+    if (attempt.answers && progress == NFSRDMA_CHECKING) {
+        return Event{.type = NFSRDMA_ON_CHECKED,
                      .place = place,
-                     .lists_paths = world_.plan.rails > 1,
-                     .payload = 1 << 20,
-                     .instance = attempt.instance};
+                     .answers = *attempt.answers,
+                     .exports = attempt.checked_exports};
     }
     if (attempt.is_requested && progress == NFSRDMA_RESOLVING) {
         return Event{
@@ -80,6 +103,9 @@ std::optional<Client::Event> Client::take_news() {
             }
         }
         return Event{.type = type, .place = NFSRDMA_OPEN};
+    }
+    if (open && open->instance && open->has_replied && !std::exchange(host_.has_announcement, true)) {
+        return Event{.type = NFSRDMA_ON_ANNOUNCED, .place = NFSRDMA_OPEN};
     }
     if (open && open->cause) {
         return Event{.type = NFSRDMA_ON_FAILED, .place = NFSRDMA_OPEN};

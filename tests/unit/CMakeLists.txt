@@ -2,7 +2,8 @@
 find_package(Catch2 REQUIRED)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.cpp)
-add_executable(unit-tests ${unit_sources} ${PROJECT_SOURCE_DIR}/kernel/logic/pacing.c)
+file(GLOB logic_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernel/logic/*.c)
+add_executable(unit-tests ${unit_sources} ${logic_sources})
 target_include_directories(unit-tests PRIVATE . ${PROJECT_SOURCE_DIR}/kernel)
 target_compile_definitions(unit-tests PRIVATE NFSRDMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising assertion macros takes longer than running them.

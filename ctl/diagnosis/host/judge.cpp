@@ -213,6 +213,7 @@ Diagnosis judge_host(const HostFacts& facts, const std::vector<ProbeResult>& pro
     judge_counters(facts, diagnosis);
     judge_listeners(facts.nfsd, diagnosis);
     judge_mounts(facts, diagnosis);
+    judge_rails(facts, probes, diagnosis);
     judge_connections(facts, probes, diagnosis);
     judge_probes(probes, facts.network, diagnosis);
     for (const ProbeResult& probe : probes) {

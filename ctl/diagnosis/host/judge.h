@@ -25,6 +25,8 @@ Diagnosis judge_host(const HostFacts& facts, const std::vector<ProbeResult>& pro
 // Its parts.
 void judge_modules(const HostFacts& facts, Diagnosis& diagnosis);
 void judge_sysctls(const HostFacts& facts, Diagnosis& diagnosis);
+void judge_rails(const HostFacts& facts, const std::vector<ProbeResult>& probes,
+                 Diagnosis& diagnosis);
 void judge_connections(const HostFacts& facts, const std::vector<ProbeResult>& probes,
                        Diagnosis& diagnosis);
 

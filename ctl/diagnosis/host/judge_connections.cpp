@@ -119,7 +119,9 @@ void judge_outages(const HostFacts& facts, Tally& tally) {
             finding.evidence = {fmt::format("connection {} is still trying to connect, after {}",
                                             connection.id, describe_ending(*error))};
             add_ongoing(tally, finding);
-        } else if (error && connection.has_fallen_back()) {
+        } else if (error && (connection.has_fallen_back() ||
+                             (error->cause == NFSRDMA_CAUSE_CALL_IN_DOUBT &&
+                              error->time_ns + recent_ns >= facts.now_ns))) {
             Finding finding = reported(error->cause, Severity::warning, connection.peer.address,
                                        connection.device, "");
             finding.evidence = {
@@ -137,7 +139,7 @@ void judge_paths(const HostFacts& facts, Tally& tally, Diagnosis& diagnosis) {
     }
     for (const PathLoad& load : collect_alternative_paths(connections)) {
         const Path& path = load.path;
-        const bool is_out = path.state == NFSRDMA_PATH_DOWN || path.state == NFSRDMA_PATH_SKIPPED;
+        const bool is_out = path.cause != NFSRDMA_CAUSE_NONE;
         uint64_t in_flight = 0;
         for (const uint32_t id : load.connection_ids) {
             in_flight += in_flight_by_id.at(id);
@@ -152,7 +154,9 @@ void judge_paths(const HostFacts& facts, Tally& tally, Diagnosis& diagnosis) {
         if (is_out && nfsrdma_cause_is_fault(path.cause)) {
             Finding finding = reported(path.cause, Severity::warning, path.remote.address, "", "");
             finding.evidence = {
-                fmt::format("the path to {} is {}", name, path_state_name(path.state))};
+                fmt::format("the path to {} is {}", name,
+                            path.state == NFSRDMA_PATH_UP ? "avoided, since its port loses packets"
+                                                          : path_state_name(path.state))};
             add_ongoing(tally, finding);
         }
     }

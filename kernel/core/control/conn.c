@@ -1,9 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The registry of connections and listeners, and what is recorded of them. */
 
+#include <linux/sunrpc/addr.h>
 #include <nfsrdma/values.h>
 
 #include "core/control/conn.h"
+
+static void resolve(const struct nfsrdma_conn *conn,
+		    const struct nfsrdma_policy *policy,
+		    struct nfsrdma_settings *settings,
+		    struct nfsrdma_lists *lists)
+{
+	bool is_rail = conn->rail.sa.sa_family;
+
+	nfsrdma_policy_resolve(policy, conn->role,
+			       is_rail ? &conn->rail : &conn->target, settings,
+			       lists);
+	if (is_rail)
+		nfsrdma_policy_resolve_peer(policy, &conn->target, settings,
+					    lists);
+}
 
 /*
  * Give @conn the settings of the policy in force. The namespace's lock keeps
@@ -12,12 +28,13 @@
 static void follow_policy(struct nfsrdma_conn *conn)
 {
 	struct nfsrdma_settings settings;
+	struct nfsrdma_lists lists;
 
 	lockdep_assert_held(&conn->state->lock);
-	nfsrdma_policy_resolve(conn->state->policy, conn->role, &conn->target,
-			       &settings);
+	resolve(conn, conn->state->policy, &settings, &lists);
 	spin_lock(&conn->lock);
 	conn->settings = settings;
+	nfsrdma_lists_assign(&conn->lists, &lists);
 	spin_unlock(&conn->lock);
 }
 
@@ -55,6 +72,8 @@ int nfsrdma_conn_register(struct nfsrdma_conn *conn, struct net *net,
 	err = xa_alloc_cyclic(&state->conns, &conn->id, conn, xa_limit_31b,
 			      &state->next_conn_id, GFP_KERNEL);
 	mutex_unlock(&state->lock);
+	if (err < 0)
+		nfsrdma_lists_assign(&conn->lists, NULL);
 	return min(err, 0);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_conn_register);
@@ -72,6 +91,9 @@ void nfsrdma_conn_unregister(struct nfsrdma_conn *conn)
 {
 	mutex_lock(&conn->state->lock);
 	xa_erase(&conn->state->conns, conn->id);
+	spin_lock(&conn->lock);
+	nfsrdma_lists_assign(&conn->lists, NULL);
+	spin_unlock(&conn->lock);
 	mutex_unlock(&conn->state->lock);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_conn_unregister);
@@ -89,11 +111,29 @@ bool nfsrdma_conn_retarget(struct nfsrdma_conn *conn, const void *target)
 	if (!mutex_trylock(&conn->state->lock))
 		return false;
 	nfsrdma_address_set(&conn->target, target);
-	follow_policy(conn);
+	if (xa_load(&conn->state->conns, conn->id) == conn)
+		follow_policy(conn);
 	mutex_unlock(&conn->state->lock);
 	return true;
 }
 EXPORT_SYMBOL_GPL(nfsrdma_conn_retarget);
+
+/**
+ * nfsrdma_conn_identify - take a server's connection for a rail of another address
+ * @conn: has no peer yet
+ * @client: the address that it is to count as
+ *
+ * Context: The caller holds the namespace's lock. Takes @conn->lock.
+ */
+void nfsrdma_conn_identify(struct nfsrdma_conn *conn,
+			   const union nfsrdma_address *client)
+{
+	conn->rail = conn->target;
+	conn->target = *client;
+	rpc_set_port(&conn->target.sa, rpc_get_port(&conn->rail.sa));
+	follow_policy(conn);
+}
+EXPORT_SYMBOL_GPL(nfsrdma_conn_identify);
 
 /**
  * nfsrdma_listening_register - add a listener to those that netlink lists
@@ -111,6 +151,7 @@ void nfsrdma_listening_register(struct nfsrdma_listening *listening,
 	nfsrdma_address_set(&listening->local, local);
 	mutex_lock(&state->lock);
 	list_add_tail(&listening->node, &state->listeners);
+	atomic_inc(&state->ports.epoch);
 	mutex_unlock(&state->lock);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_listening_register);
@@ -129,6 +170,7 @@ void nfsrdma_listening_unregister(struct nfsrdma_listening *listening,
 
 	mutex_lock(&state->lock);
 	list_del(&listening->node);
+	atomic_inc(&state->ports.epoch);
 	mutex_unlock(&state->lock);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_listening_unregister);
@@ -137,17 +179,21 @@ EXPORT_SYMBOL_GPL(nfsrdma_listening_unregister);
  * nfsrdma_conn_get_settings - copy the settings that the policy now gives
  * @conn: the connection
  * @settings: filled in
+ * @lists: if not NULL, made to refer to the lists that go with @settings
  *
  * Context: Process context; does not sleep. Takes @conn->lock.
  * Return: The epoch of the copy, to keep for nfsrdma_conn_outdates().
  */
 u32 nfsrdma_conn_get_settings(struct nfsrdma_conn *conn,
-			      struct nfsrdma_settings *settings)
+			      struct nfsrdma_settings *settings,
+			      struct nfsrdma_lists *lists)
 {
 	u32 epoch;
 
 	spin_lock(&conn->lock);
 	*settings = conn->settings;
+	if (lists)
+		nfsrdma_lists_assign(lists, &conn->lists);
 	epoch = conn->epoch;
 	spin_unlock(&conn->lock);
 	return epoch;
@@ -436,10 +482,11 @@ static const char *objection(struct nfsrdma_conn *conn,
 	struct nfsrdma_settings settings;
 	struct nfsrdma_sizing sizing;
 	struct nfsrdma_requested requested;
+	struct nfsrdma_lists lists;
 	const char *why = NULL;
 	u32 changed = 0;
 
-	nfsrdma_policy_resolve(policy, conn->role, &conn->target, &settings);
+	resolve(conn, policy, &settings, &lists);
 	nfsrdma_settings_request(&settings, conn->role, &requested);
 
 	spin_lock(&conn->lock);
@@ -453,7 +500,7 @@ static const char *objection(struct nfsrdma_conn *conn,
 	spin_unlock(&conn->lock);
 
 	if (changed && conn->ops->has_path &&
-	    !conn->ops->has_path(conn, &settings))
+	    !conn->ops->has_path(conn, &lists))
 		return "local-addrs names no address that this machine has, so a mount could not connect";
 	return why;
 }
@@ -497,8 +544,9 @@ const char *nfsrdma_conns_apply(struct net *net, struct nfsrdma_policy *policy,
 	}
 
 	policy->generation = state->policy ? state->policy->generation + 1 : 1;
-	kvfree(state->policy);
+	nfsrdma_policy_free(state->policy);
 	state->policy = policy;
+	atomic_inc(&state->ports.epoch);
 	WRITE_ONCE(state->server_memory_limit,
 		   nfsrdma_policy_memory_limit(policy));
 

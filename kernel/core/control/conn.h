@@ -34,6 +34,7 @@ struct nfsrdma_path_info {
 	enum nfsrdma_cause cause;
 	unsigned int connections;
 	bool is_current;
+	bool is_discovered;
 };
 
 /* Values that change too often to keep in nfsrdma_conn; see get_load(). */
@@ -57,9 +58,9 @@ struct nfsrdma_conn_ops {
 	bool (*can_carry)(struct nfsrdma_conn *conn,
 			  const struct nfsrdma_queue_params *params,
 			  const struct nfsrdma_sizing *sizing);
-	/* Optional: whether @settings leave an address to connect from. */
+	/* Optional: whether @lists leave an address to connect from. */
 	bool (*has_path)(struct nfsrdma_conn *conn,
-			 const struct nfsrdma_settings *settings);
+			 const struct nfsrdma_lists *lists);
 	void (*retuned)(struct nfsrdma_conn *conn);
 	void (*reconnect)(struct nfsrdma_conn *conn);
 };
@@ -71,6 +72,7 @@ struct nfsrdma_conn {
 	enum nfsrdma_role role;
 	u32 id;
 	union nfsrdma_address target; /* under the namespace's lock */
+	union nfsrdma_address rail; /* a server's, if that is not the target */
 	struct nfsrdma_peer *peer; /* a server's, while it is admitted */
 	struct list_head in_peer; /* under the namespace's lock */
 
@@ -85,6 +87,7 @@ struct nfsrdma_conn {
 	/* Guards the rest. Innermost; never taken from an interrupt. */
 	spinlock_t lock;
 	struct nfsrdma_settings settings; /* what the policy says now */
+	struct nfsrdma_lists lists; /* the namespace's lock guards them too */
 	u32 epoch; /* counts the policies set with "tune --now" */
 	struct nfsrdma_queue_params
 		params; /* of the latest queue that connected */
@@ -105,6 +108,8 @@ int nfsrdma_conn_register(struct nfsrdma_conn *conn, struct net *net,
 			  const struct nfsrdma_conn_ops *ops);
 void nfsrdma_conn_unregister(struct nfsrdma_conn *conn);
 bool nfsrdma_conn_retarget(struct nfsrdma_conn *conn, const void *target);
+void nfsrdma_conn_identify(struct nfsrdma_conn *conn,
+			   const union nfsrdma_address *client);
 
 void nfsrdma_listening_register(struct nfsrdma_listening *listening,
 				struct net *net, const void *local);
@@ -112,7 +117,8 @@ void nfsrdma_listening_unregister(struct nfsrdma_listening *listening,
 				  struct net *net);
 
 u32 nfsrdma_conn_get_settings(struct nfsrdma_conn *conn,
-			      struct nfsrdma_settings *settings);
+			      struct nfsrdma_settings *settings,
+			      struct nfsrdma_lists *lists);
 void nfsrdma_conn_set_error(struct nfsrdma_conn *conn,
 			    const struct nfsrdma_error *error);
 void nfsrdma_conn_set_phase(struct nfsrdma_conn *conn,

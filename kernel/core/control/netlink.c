@@ -5,8 +5,8 @@
 
 #include "core/control/netlink.h"
 
-/* The largest message is a connection with every path. */
-#define MESSAGE_MAX 6144
+/* The largest message is a connection with every path, or a rule with full lists. */
+#define MESSAGE_MAX 12288
 
 /* Built-in defaults and module parameters, for each role, come before rules. */
 #define FIXED_LAYERS 4
@@ -82,17 +82,18 @@ static int put_next_rule(struct sk_buff *skb, struct nfsrdma_net *state,
 {
 	unsigned long index = (*cursor)++;
 	struct nfsrdma_scope scope = { .role = index % 2 };
+	const struct nfsrdma_lists none = {};
 	struct nfsrdma_settings builtin;
 	const struct nfsrdma_rule *rule;
 
 	if (index < FIXED_LAYERS / 2) {
 		nfsrdma_settings_builtin(&builtin, scope.role);
 		return nfsrdma_put_rule(skb, NFSRDMA_SOURCE_BUILTIN, &scope,
-					&builtin);
+					&builtin, &none);
 	}
 	if (index < FIXED_LAYERS)
 		return nfsrdma_put_rule(skb, NFSRDMA_SOURCE_MODULE, &scope,
-					nfsrdma_module_settings(scope.role));
+					nfsrdma_module_settings(scope.role), &none);
 	if (!state->policy || index - FIXED_LAYERS >= state->policy->count)
 		return -ENOENT;
 	rule = &state->policy->rules[index - FIXED_LAYERS];
@@ -100,7 +101,7 @@ static int put_next_rule(struct sk_buff *skb, struct nfsrdma_net *state,
 				rule->scope.addr_length ?
 					NFSRDMA_SOURCE_PEER :
 					NFSRDMA_SOURCE_DEFAULT,
-				&rule->scope, &rule->settings);
+				&rule->scope, &rule->settings, &rule->lists);
 }
 
 static int put_next_event(struct sk_buff *skb, struct nfsrdma_net *state,
@@ -114,7 +115,7 @@ static int put_next_event(struct sk_buff *skb, struct nfsrdma_net *state,
 	return nfsrdma_put_event(skb, &event);
 }
 
-static int conn_dump_start(struct netlink_callback *cb)
+static int large_dump_start(struct netlink_callback *cb)
 {
 	cb->min_dump_alloc = MESSAGE_MAX;
 	return 0;
@@ -271,7 +272,7 @@ static const struct genl_ops commands[] = {
 	{
 		.cmd = NFSRDMA_CMD_CONN_GET,
 		.doit = conn_get,
-		.start = conn_dump_start,
+		.start = large_dump_start,
 		.dumpit = conn_dump,
 		.policy = conn_attrs,
 		.maxattr = NFSRDMA_A_CONN_ID,
@@ -289,6 +290,7 @@ static const struct genl_ops commands[] = {
 	},
 	{
 		.cmd = NFSRDMA_CMD_POLICY_GET,
+		.start = large_dump_start,
 		.dumpit = policy_dump,
 	},
 	{

@@ -19,7 +19,8 @@ int nfsrdma_put_peer(struct sk_buff *skb, const struct nfsrdma_peer *peer);
 int nfsrdma_put_event(struct sk_buff *skb, const struct nfsrdma_event *event);
 int nfsrdma_put_rule(struct sk_buff *skb, enum nfsrdma_source source,
 		     const struct nfsrdma_scope *scope,
-		     const struct nfsrdma_settings *settings);
+		     const struct nfsrdma_settings *settings,
+		     const struct nfsrdma_lists *lists);
 
 extern const struct nla_policy nfsrdma_policy_attrs[NFSRDMA_A_POLICY_NOW + 1];
 int nfsrdma_policy_set(struct sk_buff *skb, struct genl_info *info);

@@ -248,7 +248,8 @@ static int put_path(struct sk_buff *skb, const struct nfsrdma_path_info *path)
 			   path->cause) ||
 		nla_put_u32(skb, NFSRDMA_A_PATH_CONNECTIONS,
 			    path->connections) ||
-		put_flag_if(skb, path->is_current, NFSRDMA_A_PATH_CURRENT);
+		put_flag_if(skb, path->is_current, NFSRDMA_A_PATH_CURRENT) ||
+		put_flag_if(skb, path->is_discovered, NFSRDMA_A_PATH_DISCOVERED);
 
 	return end_nest(skb, nest, failed);
 }
@@ -334,36 +335,50 @@ int nfsrdma_put_peer(struct sk_buff *skb, const struct nfsrdma_peer *peer)
 	return 0;
 }
 
-static int put_addrs(struct sk_buff *skb, int type,
+static int put_addr(struct sk_buff *skb, const struct nfsrdma_addr *addr)
+{
+	u8 subnet[sizeof(addr->ip.bytes) + 1];
+
+	if (!addr->ip.length)
+		return nla_put_string(skb, NFSRDMA_A_ADDRS_IFNAME,
+				      addr->pattern);
+	if (nfsrdma_addr_is_single(addr))
+		return nla_put(skb, NFSRDMA_A_ADDRS_ADDR, addr->ip.length,
+			       addr->ip.bytes);
+	memcpy(subnet, addr->ip.bytes, sizeof(addr->ip.bytes));
+	subnet[addr->ip.length] = addr->prefix_length;
+	return nla_put(skb, NFSRDMA_A_ADDRS_SUBNET, addr->ip.length + 1, subnet);
+}
+
+static int put_addrs(struct sk_buff *skb, int type, u64 value,
 		     const struct nfsrdma_addr_list *list)
 {
 	struct nlattr *nest = nla_nest_start(skb, type);
-	const struct nfsrdma_addr *addr = list->addr;
-	bool failed = !nest;
+	bool failed = !nest || put_flag_if(skb, value == NFSRDMA_ADDRS_AUTO,
+					   NFSRDMA_A_ADDRS_AUTO);
+	unsigned int i;
 
-	for (; !failed && addr < list->addr + list->count; addr++)
-		failed = addr->length ?
-				 nla_put(skb, NFSRDMA_A_ADDRS_ADDR,
-					 addr->length, addr->bytes) :
-				 nla_put_string(skb, NFSRDMA_A_ADDRS_IFNAME,
-						addr->ifname);
+	for (i = 0; !failed && list && i < list->count; i++)
+		failed = put_addr(skb, &list->entries[i]);
 	return end_nest(skb, nest, failed);
 }
 
 static int put_settings(struct sk_buff *skb,
-			const struct nfsrdma_settings *settings)
+			const struct nfsrdma_settings *settings,
+			const struct nfsrdma_lists *lists)
 {
 	struct nlattr *nest = nla_nest_start(skb, NFSRDMA_A_RULE_SETTINGS);
 	bool failed = !nest;
 	int key;
 
 	for (key = 1; !failed && key < NFSRDMA_KEY_COUNT; key++) {
+		enum nfsrdma_list list = nfsrdma_list_of(key);
+
 		if (!(settings->mask & BIT(key)))
 			continue;
-		if (key == NFSRDMA_KEY_LOCAL_ADDRS)
-			failed = put_addrs(skb, key, &settings->local_addrs);
-		else if (key == NFSRDMA_KEY_REMOTE_ADDRS)
-			failed = put_addrs(skb, key, &settings->remote_addrs);
+		if (list < NFSRDMA_LISTS)
+			failed = put_addrs(skb, key, settings->value[key],
+					   lists->of[list]);
 		else
 			failed = nla_put_u64_64bit(skb, key,
 						   settings->value[key],
@@ -374,7 +389,8 @@ static int put_settings(struct sk_buff *skb,
 
 int nfsrdma_put_rule(struct sk_buff *skb, enum nfsrdma_source source,
 		     const struct nfsrdma_scope *scope,
-		     const struct nfsrdma_settings *settings)
+		     const struct nfsrdma_settings *settings,
+		     const struct nfsrdma_lists *lists)
 {
 	struct nlattr *nest = nla_nest_start(skb, NFSRDMA_A_POLICY_RULE);
 	bool failed = !nest ||
@@ -386,5 +402,5 @@ int nfsrdma_put_rule(struct sk_buff *skb, enum nfsrdma_source source,
 				 scope->prefix) ||
 			 nla_put_u32(skb, NFSRDMA_A_RULE_PREFIX_LEN,
 				     scope->prefix_length);
-	return end_nest(skb, nest, failed || put_settings(skb, settings));
+	return end_nest(skb, nest, failed || put_settings(skb, settings, lists));
 }

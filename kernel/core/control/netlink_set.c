@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Changing the policy. All edits go to a copy, so a refusal changes nothing. */
 
-#include <linux/netdevice.h>
+#include <linux/siphash.h>
 #include <nfsrdma/values.h>
 
 #include "core/control/netlink.h"
@@ -9,11 +9,14 @@
 /* Enough to delete every rule and make as many again. */
 #define EDITS_MAX (2 * (NFSRDMA_MAX_RULES + 2))
 
-static const struct nla_policy addrs_attrs[NFSRDMA_A_ADDRS_IFNAME + 1] = {
+static const struct nla_policy addrs_attrs[NFSRDMA_A_ADDRS_AUTO + 1] = {
 	[NFSRDMA_A_ADDRS_ADDR] = { .type = NLA_BINARY,
 				   .len = sizeof(struct in6_addr) },
 	[NFSRDMA_A_ADDRS_IFNAME] = { .type = NLA_NUL_STRING,
-				     .len = IFNAMSIZ - 1 },
+				     .len = NFSRDMA_MAX_NAME },
+	[NFSRDMA_A_ADDRS_SUBNET] = { .type = NLA_BINARY,
+				     .len = sizeof(struct in6_addr) + 1 },
+	[NFSRDMA_A_ADDRS_AUTO] = { .type = NLA_FLAG },
 };
 
 /* clang-format off */
@@ -57,10 +60,10 @@ static int refuse(struct genl_info *info, const struct nlattr *attr,
 	return -EINVAL;
 }
 
-static bool is_address(const struct nlattr *attr)
+static bool is_address(int length)
 {
-	return nla_len(attr) == sizeof(struct in_addr) ||
-	       nla_len(attr) == sizeof(struct in6_addr);
+	return length == sizeof(struct in_addr) ||
+	       length == sizeof(struct in6_addr);
 }
 
 static int parse_scope(struct genl_info *info, const struct nlattr *rule,
@@ -80,7 +83,7 @@ static int parse_scope(struct genl_info *info, const struct nlattr *rule,
 	if (!prefix)
 		return 0;
 
-	if (!is_address(prefix))
+	if (!is_address(nla_len(prefix)))
 		return refuse(info, prefix, "a prefix has 4 or 16 bytes");
 	scope->addr_length = nla_len(prefix);
 	scope->prefix_length = nla_get_u32(length);
@@ -95,35 +98,81 @@ static int parse_scope(struct genl_info *info, const struct nlattr *rule,
 	return 0;
 }
 
-static int parse_addrs(struct genl_info *info, const struct nlattr *nest,
-		       struct nfsrdma_addr_list *list)
+static int parse_addr(struct genl_info *info, const struct nlattr *attr,
+		      unsigned int key, struct nfsrdma_addr *addr)
 {
-	const struct nlattr *attr;
-	int left;
+	bool is_subnet = nla_type(attr) == NFSRDMA_A_ADDRS_SUBNET;
+	const u8 *data = nla_data(attr);
 
-	memset(list, 0, sizeof(*list));
-	nla_for_each_nested(attr, nest, left) {
-		struct nfsrdma_addr *addr = &list->addr[list->count];
-
-		if (list->count == NFSRDMA_MAX_ADDRS)
-			return refuse(info, attr, "too many addresses");
-		if (nla_type(attr) == NFSRDMA_A_ADDRS_IFNAME) {
-			if (nla_type(nest) != NFSRDMA_KEY_LOCAL_ADDRS ||
-			    !dev_valid_name(nla_data(attr)))
-				return refuse(
-					info, attr,
-					"not an address or a local interface name");
-			strscpy(addr->ifname, nla_data(attr), IFNAMSIZ);
-		} else if (nla_type(attr) == NFSRDMA_A_ADDRS_ADDR &&
-			   is_address(attr)) {
-			addr->length = nla_len(attr);
-			memcpy(addr->bytes, nla_data(attr), addr->length);
-		} else {
-			return refuse(info, attr,
-				      "an address has 4 or 16 bytes");
-		}
-		list->count++;
+	if (key == NFSRDMA_KEY_REMOTE_ADDRS &&
+	    nla_type(attr) != NFSRDMA_A_ADDRS_ADDR)
+		return refuse(info, attr, "remote-addrs takes only addresses");
+	if (nla_type(attr) == NFSRDMA_A_ADDRS_IFNAME) {
+		strscpy(addr->pattern, nla_data(attr), sizeof(addr->pattern));
+		return *data && !strpbrk(addr->pattern, "/: \t\n") ?
+			       0 :
+			       refuse(info, attr,
+				      "not the name of an interface or a device");
 	}
+	if ((!is_subnet && nla_type(attr) != NFSRDMA_A_ADDRS_ADDR) ||
+	    !is_address(nla_len(attr) - is_subnet))
+		return refuse(info, attr, "an address has 4 or 16 bytes");
+	addr->ip.length = nla_len(attr) - is_subnet;
+	memcpy(addr->ip.bytes, data, addr->ip.length);
+	addr->prefix_length = is_subnet ? data[addr->ip.length] :
+					  addr->ip.length * BITS_PER_BYTE;
+	return addr->prefix_length > addr->ip.length * BITS_PER_BYTE ?
+		       refuse(info, attr, "longer than the address") :
+		       0;
+}
+
+/* Neither 0 nor NFSRDMA_ADDRS_AUTO. */
+static u64 digest_of(const struct nfsrdma_addr_list *list)
+{
+	static const siphash_key_t no_secret;
+
+	return siphash(list->entries,
+		       flex_array_size(list, entries, list->count),
+		       &no_secret) |
+	       BIT_ULL(63);
+}
+
+static int parse_addrs(struct genl_info *info, const struct nlattr *nest,
+		       struct nfsrdma_rule *rule)
+{
+	unsigned int count = 0, key = nla_type(nest);
+	struct nfsrdma_addr_list **slot = &rule->lists.of[nfsrdma_list_of(key)];
+	struct nfsrdma_addr_list *list;
+	const struct nlattr *attr;
+	int err, left;
+
+	nfsrdma_list_assign(slot, NULL);
+	rule->settings.value[key] = 0;
+	nla_for_each_nested(attr, nest, left)
+		if (++count > NFSRDMA_MAX_ADDRS)
+			return refuse(info, attr, "too many addresses");
+	if (!count)
+		return 0;
+	if (key == NFSRDMA_KEY_REMOTE_ADDRS && count == 1 &&
+	    nla_type(nla_data(nest)) == NFSRDMA_A_ADDRS_AUTO) {
+		rule->settings.value[key] = NFSRDMA_ADDRS_AUTO;
+		return 0;
+	}
+	if (key == NFSRDMA_KEY_REMOTE_ADDRS && !rule->scope.addr_length)
+		return refuse(info, nest,
+			      "a list of remote-addrs belongs in a peer rule");
+
+	list = kzalloc(struct_size(list, entries, count), GFP_KERNEL_ACCOUNT);
+	if (!list)
+		return -ENOMEM;
+	refcount_set(&list->refs, 1);
+	*slot = list;
+	nla_for_each_nested(attr, nest, left) {
+		err = parse_addr(info, attr, key, &list->entries[list->count++]);
+		if (err)
+			return err;
+	}
+	rule->settings.value[key] = digest_of(list);
 	return 0;
 }
 
@@ -143,13 +192,8 @@ static int parse_setting(struct genl_info *info, const struct nlattr *attr,
 		return refuse(info, attr, "cannot be set for one peer");
 	settings->mask |= BIT(key);
 
-	if (key == NFSRDMA_KEY_LOCAL_ADDRS)
-		return parse_addrs(info, attr, &settings->local_addrs);
-	if (key == NFSRDMA_KEY_REMOTE_ADDRS)
-		return for_peer ? parse_addrs(info, attr,
-					      &settings->remote_addrs) :
-				  refuse(info, attr,
-					 "remote-addrs belongs in a peer rule");
+	if (nfsrdma_list_of(key) < NFSRDMA_LISTS)
+		return parse_addrs(info, attr, rule);
 
 	settings->value[key] = nla_get_u64(attr);
 	fault = nfsrdma_value_check(key, rule->scope.role,
@@ -249,13 +293,15 @@ int nfsrdma_policy_set(struct sk_buff *skb, struct genl_info *info)
 	if (edits > EDITS_MAX)
 		return refuse(info, NULL, "too many rules in one request");
 
+	/* A list may name an RDMA device. */
+	nfsrdma_ports_await(&state->ports);
 	mutex_lock(&state->lock);
 	policy = nfsrdma_policy_copy(replace ? NULL : state->policy, edits);
 	err = policy ? edit(skb, info, policy) : -ENOMEM;
 	mutex_unlock(&state->lock);
 
 	if (err)
-		kvfree(policy);
+		nfsrdma_policy_free(policy);
 	else
 		nfsrdma_event_publish(genl_info_net(info), &event);
 	return err;

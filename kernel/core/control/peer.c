@@ -22,7 +22,7 @@ static void forget_oldest(struct nfsrdma_peers *peers)
 	peers->past_count--;
 	rb_erase(&peer->by_address, &peers->by_address);
 	xa_erase(&peers->by_id, peer->id);
-	kfree(peer);
+	kfree_sensitive(peer);
 }
 
 void nfsrdma_peers_destroy(struct nfsrdma_peers *peers)
@@ -108,6 +108,25 @@ static bool is_before(struct rb_node *node, const struct rb_node *other)
 	return compare(&peer_of(node)->address, other) < 0;
 }
 
+/**
+ * nfsrdma_peer_find - look a client address up
+ * @state: the namespace's
+ * @address: its port does not matter
+ *
+ * Context: The caller holds the namespace's lock, and the peer lasts as long.
+ * Return: The peer, or NULL.
+ */
+struct nfsrdma_peer *nfsrdma_peer_find(struct nfsrdma_net *state,
+				       const union nfsrdma_address *address)
+{
+	struct rb_node *node;
+
+	lockdep_assert_held(&state->lock);
+	node = rb_find(address, &state->peers.by_address, compare);
+	return node ? peer_of(node) : NULL;
+}
+EXPORT_SYMBOL_GPL(nfsrdma_peer_find);
+
 /* It starts among the past peers. */
 static struct nfsrdma_peer *create(struct nfsrdma_peers *peers,
 				   const union nfsrdma_address *address)
@@ -141,12 +160,10 @@ static struct nfsrdma_peer *create(struct nfsrdma_peers *peers,
 int nfsrdma_peer_add_conn(struct nfsrdma_conn *conn)
 {
 	struct nfsrdma_peers *peers = &conn->state->peers;
-	struct nfsrdma_peer *peer;
-	struct rb_node *node;
+	struct nfsrdma_peer *peer =
+		nfsrdma_peer_find(conn->state, &conn->target) ?:
+			create(peers, &conn->target);
 
-	lockdep_assert_held(&conn->state->lock);
-	node = rb_find(&conn->target, &peers->by_address, compare);
-	peer = node ? peer_of(node) : create(peers, &conn->target);
 	if (!peer)
 		return -ENOMEM;
 	if (!peer->conn_count) {

@@ -36,10 +36,6 @@ void nfsrdma_settings_overlay(struct nfsrdma_settings *settings,
 	for (key = 1; key < NFSRDMA_KEY_COUNT; key++)
 		if (over->mask & BIT(key))
 			settings->value[key] = over->value[key];
-	if (over->mask & BIT(NFSRDMA_KEY_LOCAL_ADDRS))
-		settings->local_addrs = over->local_addrs;
-	if (over->mask & BIT(NFSRDMA_KEY_REMOTE_ADDRS))
-		settings->remote_addrs = over->remote_addrs;
 }
 
 /**
@@ -59,10 +55,6 @@ u32 nfsrdma_settings_differ(const struct nfsrdma_settings *a,
 	for (key = 1; key < NFSRDMA_KEY_COUNT; key++)
 		if (a->value[key] != b->value[key])
 			mask |= BIT(key);
-	if (memcmp(&a->local_addrs, &b->local_addrs, sizeof(a->local_addrs)))
-		mask |= BIT(NFSRDMA_KEY_LOCAL_ADDRS);
-	if (memcmp(&a->remote_addrs, &b->remote_addrs, sizeof(a->remote_addrs)))
-		mask |= BIT(NFSRDMA_KEY_REMOTE_ADDRS);
 	return mask;
 }
 EXPORT_SYMBOL_GPL(nfsrdma_settings_differ);
@@ -148,17 +140,46 @@ static struct nfsrdma_scope scope_of(enum nfsrdma_role role,
 void nfsrdma_policy_resolve(const struct nfsrdma_policy *policy,
 			    enum nfsrdma_role role,
 			    const union nfsrdma_address *peer,
-			    struct nfsrdma_settings *settings)
+			    struct nfsrdma_settings *settings,
+			    struct nfsrdma_lists *lists)
 {
 	const struct nfsrdma_scope scope = scope_of(role, peer);
+	enum nfsrdma_list list;
 	unsigned int i;
 
 	nfsrdma_settings_builtin(settings, role);
 	nfsrdma_settings_overlay(settings, nfsrdma_module_settings(role));
-	for (i = 0; policy && i < policy->count; i++)
-		if (scope_covers(&policy->rules[i].scope, &scope))
-			nfsrdma_settings_overlay(settings,
-						 &policy->rules[i].settings);
+	*lists = (struct nfsrdma_lists){};
+	for (i = 0; policy && i < policy->count; i++) {
+		const struct nfsrdma_rule *rule = &policy->rules[i];
+
+		if (!scope_covers(&rule->scope, &scope))
+			continue;
+		nfsrdma_settings_overlay(settings, &rule->settings);
+		for (list = 0; list < NFSRDMA_LISTS; list++)
+			if (rule->settings.mask & BIT(nfsrdma_list_key(list)))
+				lists->of[list] = rule->lists.of[list];
+	}
+}
+
+void nfsrdma_policy_resolve_peer(const struct nfsrdma_policy *policy,
+				 const union nfsrdma_address *client,
+				 struct nfsrdma_settings *settings,
+				 struct nfsrdma_lists *lists)
+{
+	static const enum nfsrdma_key keys[] = {
+		NFSRDMA_KEY_WEIGHT,	   NFSRDMA_KEY_MAX_RPCS,
+		NFSRDMA_KEY_MAX_BANDWIDTH, NFSRDMA_KEY_MAX_CONNECTIONS,
+		NFSRDMA_KEY_RESERVED_PORT, NFSRDMA_KEY_WITHHOLD_ADDRS,
+	};
+	struct nfsrdma_settings whole;
+	unsigned int i;
+
+	nfsrdma_policy_resolve(policy, NFSRDMA_ROLE_SERVER, client, &whole,
+			       lists);
+	for (i = 0; i < ARRAY_SIZE(keys); i++)
+		settings->value[keys[i]] = whole.value[keys[i]];
+	settings->value[NFSRDMA_KEY_ALLOW] &= whole.value[NFSRDMA_KEY_ALLOW];
 }
 
 bool nfsrdma_policy_allows(const struct nfsrdma_policy *policy,
@@ -184,17 +205,30 @@ unsigned long nfsrdma_policy_memory_limit(const struct nfsrdma_policy *policy)
 struct nfsrdma_policy *nfsrdma_policy_copy(const struct nfsrdma_policy *policy,
 					   unsigned int extra)
 {
-	unsigned int count = policy ? policy->count : 0;
+	unsigned int i, count = policy ? policy->count : 0;
 	struct nfsrdma_policy *copy;
 
 	copy = kvzalloc(struct_size(copy, rules, count + extra),
 			GFP_KERNEL_ACCOUNT);
-	if (copy && count) {
-		copy->count = count;
-		memcpy(copy->rules, policy->rules,
-		       flex_array_size(copy, rules, count));
+	if (!copy)
+		return NULL;
+	copy->count = count;
+	for (i = 0; i < count; i++) {
+		copy->rules[i].scope = policy->rules[i].scope;
+		copy->rules[i].settings = policy->rules[i].settings;
+		nfsrdma_lists_assign(&copy->rules[i].lists,
+				     &policy->rules[i].lists);
 	}
 	return copy;
+}
+
+void nfsrdma_policy_free(struct nfsrdma_policy *policy)
+{
+	unsigned int i;
+
+	for (i = 0; policy && i < policy->count; i++)
+		nfsrdma_lists_assign(&policy->rules[i].lists, NULL);
+	kvfree(policy);
 }
 
 struct nfsrdma_rule *nfsrdma_policy_rule(struct nfsrdma_policy *policy,
@@ -221,11 +255,21 @@ static bool lacks_consent(const struct nfsrdma_policy *policy,
 	       !resolve_key(policy, scope, NFSRDMA_KEY_ALLOW_UNSAFE);
 }
 
+static void drop_unset_lists(struct nfsrdma_rule *rule)
+{
+	enum nfsrdma_list list;
+
+	for (list = 0; list < NFSRDMA_LISTS; list++)
+		if (!(rule->settings.mask & BIT(nfsrdma_list_key(list))))
+			nfsrdma_list_assign(&rule->lists.of[list], NULL);
+}
+
 const char *nfsrdma_policy_finish(struct nfsrdma_policy *policy)
 {
 	unsigned int i, kept = 0, peers = 0;
 
 	for (i = 0; i < policy->count; i++) {
+		drop_unset_lists(&policy->rules[i]);
 		if (!policy->rules[i].settings.mask)
 			continue;
 		peers += !!policy->rules[i].scope.addr_length;

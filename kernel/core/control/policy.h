@@ -6,31 +6,15 @@
 #ifndef NFSRDMA_CORE_POLICY_H
 #define NFSRDMA_CORE_POLICY_H
 
-#include <linux/if.h>
 #include <nfsrdma/sizing.h>
 
 #include "core/address.h"
-
-/* Unused bytes are zero, so that lists compare with memcmp(). */
-struct nfsrdma_addr {
-	u8 length; /* 4, 16, or 0 for an interface name */
-	union {
-		u8 bytes[sizeof(struct in6_addr)];
-		char ifname[IFNAMSIZ];
-	};
-};
-
-struct nfsrdma_addr_list {
-	u8 count;
-	struct nfsrdma_addr addr[NFSRDMA_MAX_ADDRS];
-};
+#include "core/control/addrs.h"
 
 struct nfsrdma_settings {
 	u32 mask; /* the keys that have a value */
 	u32 overlaid; /* those that a rule or a module parameter has set */
 	u64 value[NFSRDMA_KEY_COUNT];
-	struct nfsrdma_addr_list local_addrs;
-	struct nfsrdma_addr_list remote_addrs;
 };
 
 struct nfsrdma_scope {
@@ -43,6 +27,7 @@ struct nfsrdma_scope {
 struct nfsrdma_rule {
 	struct nfsrdma_scope scope;
 	struct nfsrdma_settings settings;
+	struct nfsrdma_lists lists;
 };
 
 /* NULL stands for a policy with no rules. */
@@ -69,11 +54,19 @@ struct nfsrdma_rule *nfsrdma_policy_rule(struct nfsrdma_policy *policy,
 					 const struct nfsrdma_scope *scope);
 /* Returns NULL, or what is wrong with the policy as a whole. */
 const char *nfsrdma_policy_finish(struct nfsrdma_policy *policy);
+void nfsrdma_policy_free(struct nfsrdma_policy *policy);
 
+/* @lists get no references of their own, and so last only as long as @policy. */
 void nfsrdma_policy_resolve(const struct nfsrdma_policy *policy,
 			    enum nfsrdma_role role,
 			    const union nfsrdma_address *peer,
-			    struct nfsrdma_settings *settings);
+			    struct nfsrdma_settings *settings,
+			    struct nfsrdma_lists *lists);
+/* For a rail of the server's @client: take from that what is about the whole peer. */
+void nfsrdma_policy_resolve_peer(const struct nfsrdma_policy *policy,
+				 const union nfsrdma_address *client,
+				 struct nfsrdma_settings *settings,
+				 struct nfsrdma_lists *lists);
 bool nfsrdma_policy_allows(const struct nfsrdma_policy *policy,
 			   const union nfsrdma_address *client);
 unsigned long nfsrdma_policy_memory_limit(const struct nfsrdma_policy *policy);

@@ -42,7 +42,7 @@ void nfsrdma_queue_init(struct nfsrdma_queue *queue, struct nfsrdma_conn *conn,
 	init_completion(&queue->drained);
 	init_completion(&queue->left_pool);
 	queue->params.epoch =
-		nfsrdma_conn_get_settings(conn, &queue->params.settings);
+		nfsrdma_conn_get_settings(conn, &queue->params.settings, NULL);
 	nfsrdma_sendq_init(queue);
 	nfsrdma_buffers_init(queue);
 	nfsrdma_keepalive_init(queue);

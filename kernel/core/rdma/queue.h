@@ -182,6 +182,19 @@ static inline void nfsrdma_queue_charge(struct nfsrdma_queue *queue, long bytes)
 	nfsrdma_conn_charge(queue->conn, bytes);
 }
 
+/* Take @requests slots of the send queue and buffers for a message, or neither. */
+static inline bool nfsrdma_send_take(struct nfsrdma_queue *queue,
+				     struct nfsrdma_send *send, u32 requests,
+				     u32 header, u32 body)
+{
+	if (!nfsrdma_sendq_take(queue, requests))
+		return false;
+	if (nfsrdma_send_alloc(queue, send, header, body))
+		return true;
+	nfsrdma_sendq_give(queue, requests);
+	return false;
+}
+
 /* The keepalive timer, which also finds stalls and ends drains. */
 void nfsrdma_keepalive_init(struct nfsrdma_queue *queue);
 void nfsrdma_keepalive_wake(struct nfsrdma_queue *queue);

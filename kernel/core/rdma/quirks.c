@@ -64,3 +64,32 @@ u32 nfsrdma_quirks_of(const struct rdma_cm_id *id)
 			quirks |= rule->quirks;
 	return quirks;
 }
+
+bool nfsrdma_is_soft_provider(const struct ib_device *device)
+{
+	return device->ops.driver_id == RDMA_DRIVER_RXE ||
+	       device->ops.driver_id == RDMA_DRIVER_SIW;
+}
+
+bool nfsrdma_counts_losses(const char *counter)
+{
+	/* Of each driver: gaps in what arrives, and packets that it sent again. */
+	static const char *const names[] = {
+		/* mlx5 */
+		"out_of_sequence",
+		"packet_seq_err",
+		"local_ack_timeout_err",
+		"roce_adp_retrans",
+		/* bnxt_re */
+		"oos_drop_count",
+		"seq_err_naks_rcvd",
+		"to_retransmits",
+		/* irdma */
+		"tcpRetransSegs",
+		/* rxe */
+		"out_of_seq_request",
+		"completer_retry_err",
+	};
+
+	return counter && match_string(names, ARRAY_SIZE(names), counter) >= 0;
+}

@@ -19,13 +19,13 @@ stage_peer_client() {
 }
 
 # peer_start [PORT]
-# The peer's server runs in the client guest, and passes calls on to nfsd.
+# The peer's server runs in the client guest, and passes calls on to the server's nfsd, or $NFSD's.
 # In a session of its own it outlasts the last unmount, and ends with its input.
 peer_start() {
 	local line
 
 	mkfifo /tmp/peer.{in,out}.$$
-	setsid nfsrdma-peer server "$CLIENT" "$SERVER" --port "${1:-2050}" </tmp/peer.in.$$ >/tmp/peer.out.$$ &
+	setsid nfsrdma-peer server "$CLIENT" "${NFSD:-$SERVER}" --port "${1:-2050}" </tmp/peer.in.$$ >/tmp/peer.out.$$ &
 	exec {PEER_IN}>/tmp/peer.in.$$ {PEER_OUT}</tmp/peer.out.$$
 	rm /tmp/peer.{in,out}.$$
 	read -r -t 60 -u "$PEER_OUT" line

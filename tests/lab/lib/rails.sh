@@ -6,9 +6,60 @@ tune_both_rails() {
 	nfsrdmactl tune --peer "$SERVER/32" "remote-addrs=$SERVER2" local-addrs=eth0,eth1 >/dev/null
 }
 
-mount_both_rails() {
+mount_listed_rails() {
 	tune_both_rails
 	nfs_mount "$1" nconnect=4
+}
+
+# Only a stock server's addresses need listing.
+mount_both_rails() {
+	[[ $LAB_SERVER != stock ]] || tune_both_rails
+	nfs_mount "$1" nconnect=4
+}
+
+# paths_are LIST
+# Each path as "REMOTE STATE CONNECTIONS", with commas between.
+paths_are() {
+	json_holds "[.connections[0].paths[] | \"\(.remote | sub(\":2050$\"; \"\")) \(.state) \(.connections)\"] |
+		join(\", \") == \"$1\"" nfsrdmactl status --json
+}
+
+assert_skipped_as() {
+	assert_json ".connections[0].paths[1].cause == \"$1\"" nfsrdmactl status --json
+	assert_match "$(nfsrdmactl status)" "skipped: $1 +0$"
+	history_names "$1"
+}
+
+# export_to CLIENT(OPTIONS)...
+# Who may use /export, until the scenario ends.
+export_to() {
+	local clients=("${@//(/(no_root_squash,no_subtree_check,fsid=1,}")
+
+	defer on_server 'cp /src/scripts/guest/exports /etc/exports && exportfs -ra'
+	on_server "sed -i 's|^/export\s.*|/export ${clients[*]}|' /etc/exports && exportfs -ra"
+}
+
+reply_cache_hits() {
+	on_server "sed -n 's/^cache hits: *//p' /proc/fs/nfsd/reply_cache_stats"
+}
+
+# lose_reply_to_rename [VERSION]
+# Process $RENAME makes a RENAME that runs on the server. Its reply is lost with the first rail.
+lose_reply_to_rename() {
+	nfs_mount "${1:-3}" actimeo=600
+	wait_for 60 paths_are "$SERVER up 1, $SERVER2 up 0"
+	mkdir /mnt/{first,old}
+	mv /mnt/{first,second}
+	stat /mnt/old >/dev/null
+	CACHE_HITS=$(reply_cache_hits)
+	drop_rdma in 0
+	python3 -c 'import os; os.rename("/mnt/old", "/mnt/new")' &
+	RENAME=$!
+}
+
+assert_rename_was_cached() {
+	on_server 'test -d /export/new'
+	assert_eq "$(reply_cache_hits)" $((CACHE_HITS + 1)) "the number of replies from the cache"
 }
 
 # ensure_device RAIL

@@ -43,15 +43,14 @@ assert_even_load() {
 
 # losses HOW VERSION RAIL [COUNT]
 losses() {
-	local how=$1 version=$2 rail=$3 state=up i healed
+	local how=$1 version=$2 rail=$3 i healed
 
 	mount_both_rails "$version"
 	start_io
 	wait_for 60 spread_is 2 2
 	finish_io
 	assert_even_load
-	[[ $LAB_SERVER != stock ]] || state=unverified
-	assert_json ".connections[0].paths | map(.state) == [\"up\", \"$state\"]" nfsrdmactl status --json
+	paths_are "$SERVER up 2, $SERVER2 up 2"
 
 	for ((i = 0; i < ${4:-1}; i++)); do
 		start_io
@@ -147,7 +146,7 @@ dead_at_mount() {
 }
 
 traffic_class() {
-	nfsrdmactl tune --peer "$SERVER/32" tos=104
+	nfsrdmactl tune --peer "$SERVER/32" tos=104 remote-addrs=none
 	nfs_mount 3
 	record marked write_and_verify 1
 }

@@ -31,19 +31,6 @@ scenario --timeout 400 --reload --full shown shown
 OFFER=f6ab0e1801010303
 OTHER_ID=6e667372000000000123456789abcdef
 
-# paths_are LIST
-# Each path as "REMOTE STATE CONNECTIONS", with commas between.
-paths_are() {
-	json_holds "[.connections[0].paths[] | \"\(.remote | sub(\":2050$\"; \"\")) \(.state) \(.connections)\"] |
-		join(\", \") == \"$1\"" nfsrdmactl status --json
-}
-
-assert_skipped_as() {
-	assert_json ".connections[0].paths[1].cause == \"$1\"" nfsrdmactl status --json
-	assert_match "$(nfsrdmactl status)" "skipped: $1 +0$"
-	history_names "$1"
-}
-
 peer_was_dialled() {
 	(($(peer_saw connections)))
 }
@@ -76,7 +63,7 @@ wrong_server() {
 
 # New modules have a new id, and only the second rail is there to give it.
 restart_on_one_rail() {
-	mount_both_rails 3
+	mount_listed_rails 3
 	start_io
 	wait_for 60 spread_is 2 2
 	lose_rail cut 0
@@ -108,6 +95,7 @@ restart_after_backoff() {
 	tune_both_rails
 	nfs_mount 3
 	start_io
+	wait_for 60 paths_are "$SERVER up 1, $SERVER2 up 0"
 	lose_rail device 0
 	wait_for 60 spread_is 0 1
 	nfsrdmactl tune reconnect-min=45s reconnect-max=45s
@@ -169,7 +157,7 @@ two_ports() {
 small_payload() {
 	nfsrdmactl tune memreg=inline
 	server nfsrdmactl tune --server --peer "$CLIENT2" inline=4k
-	mount_both_rails 3
+	mount_listed_rails 3
 	start_io
 	wait_for 60 paths_are "$SERVER up 4, $SERVER2 skipped 0"
 	assert_skipped_as payload-too-small
@@ -199,11 +187,11 @@ full_table() {
 	start_io
 	wait_for 60 spread_is 1 1
 	finish_io
-	for list in "$net".{101-115,121-135}",$SERVER2" "$SERVER2" "$net.141-142,$SERVER2"; do
+	for list in "$net".{101-163,171-233}",$SERVER2" "$SERVER2" "$net.241-242,$SERVER2"; do
 		nfsrdmactl tune --peer "$SERVER" "remote-addrs=$list"
 		wait_for 60 json_holds ".connections[0].paths[1].remote == \"${list%-*}:2050\"" nfsrdmactl status --json
+		assert_json '.connections[0].paths[-1] | .state == "up" and .connections == 1' nfsrdmactl status --json
 	done
-	paths_are "$SERVER up 1, $net.141 untried 0, $net.142 untried 0, $SERVER2 up 1"
 }
 
 ipv6() {
@@ -251,7 +239,7 @@ dead_paths_take_turns() {
 
 # As when the server's restart takes the carrier away, and a network manager the address.
 address_returns() {
-	mount_both_rails 3
+	mount_listed_rails 3
 	start_io
 	wait_for 60 spread_is 2 2
 	lose_rail cut 0
@@ -315,6 +303,7 @@ slow_call_stays() {
 resends_stay() {
 	# Adding it later could lose a packet, which soft-RoCE takes for an adapter error.
 	tc qdisc add dev eth0 root netem
+	nfsrdmactl tune remote-addrs=none
 	hold_mkdirs 2
 	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2" reconnect-min=5s
 	tc qdisc change dev eth0 root netem delay 500ms
@@ -392,7 +381,7 @@ top_shows() {
 shown() {
 	local busy='[0-9.]+[KM]iB +[0-9.]+[KM]iB' first="$CLIENT +$SERVER" second="$CLIENT2 +$SERVER2"
 
-	mount_both_rails 3
+	mount_listed_rails 3
 	start_io
 	wait_for 60 spread_is 2 2
 	wait_for 120 top_shows "$first:2050 +up +2 +$busy" "$second:2050 +up +2 +$busy"

@@ -73,19 +73,19 @@ bad_usage() {
 }
 
 each_path() {
-	local up=up paths='[.probes[] | "\(.local) \(.remote) \(.device) \(.failed_step)"] | join(", ")'
+	local paths='[.probes[] | "\(.local) \(.remote) \(.device) \(.failed_step)"] | join(", ")'
 
-	[[ $LAB_SERVER != stock ]] || up=unverified
 	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$SERVER2" local-addrs=eth0,eth1
 	diagnose 0 nfsrdmactl probe "$SERVER"
 	assert_report "$paths" "$CLIENT $SERVER rdma0 null, $CLIENT2 $SERVER2 rdma1 null"
 
 	nfs_mount 3 nconnect=2
 	write_and_verify 2
+	wait_for 60 spread_is 1 1
 	diagnose 0 nfsrdmactl doctor
 	assert_no_warning
 	assert_report "$paths" "$CLIENT $SERVER rdma0 null, $CLIENT2 $SERVER2 rdma1 null"
-	assert_report '.paths[1] | "\(.remote) \(.state) \(.connections)"' "$SERVER2 $up 1"
+	assert_report '.paths[1] | "\(.remote) \(.state) \(.connections)"' "$SERVER2 up 1"
 
 	port_down 1
 	write_and_verify 2

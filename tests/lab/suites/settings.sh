@@ -8,7 +8,7 @@ scenario --reload refused-addresses refused_addresses
 scenario --full refused-payload refused_payload
 scenario --full --reload refused-at-server refused_at_server
 scenario --reload falls-back-from-memreg falls_back memreg=inline
-scenario --full --reload falls-back-from-name falls_back local-addrs=rdma0
+scenario --full --reload falls-back-from-name falls_back local-addrs=rdma7
 scenario --full --reload falls-back-from-route falls_back local-addrs=lo
 scenario --full --reload falls-back-now falls_back_now
 scenario --full --reload outage-is-no-refusal outage_is_no_refusal
@@ -22,7 +22,7 @@ refused_addresses() {
 	local case
 
 	nfs_mount 3
-	for case in 'rdma0:use eth0' 'eth00:did you mean eth0' '203.0.113.7:its RDMA interfaces are eth0'; do
+	for case in 'rdma00:did you mean rdma0' 'eth00:did you mean eth0' '203.0.113.7:its RDMA interfaces are eth0'; do
 		assert_refused 1 "${case#*:}" nfsrdmactl tune --peer "$SERVER" --now "local-addrs=${case%%:*}"
 	done
 	assert_json '.rules == []' nfsrdmactl tune --json

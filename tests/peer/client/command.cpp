@@ -15,7 +15,8 @@ std::vector<std::pair<std::string, Scenarios>> groups() {
             {"malformed", malformed_scenarios()},
             {"abuse", abuse_scenarios()},
             {"staged", staged_scenarios()},
-            {"ports", port_scenarios()}};
+            {"ports", port_scenarios()},
+            {"identity", identity_scenarios()}};
 }
 
 Scenarios select(const std::vector<std::string>& names) {

@@ -66,5 +66,6 @@ Scenarios malformed_scenarios();
 Scenarios abuse_scenarios();
 Scenarios staged_scenarios();
 Scenarios port_scenarios();
+Scenarios identity_scenarios();
 
 } // namespace nfsrdma::peer

@@ -14,6 +14,7 @@
 //   hang-up 1|0       disconnect on every call that has chunks
 //   invalidate 1|0    use Send With Invalidate if the client offers it
 //   private-data HEX  accept later connections with these bytes, or with none
+//   send HEX          send these bytes, unasked
 //   disconnect
 //   call-back 1|0     make a reverse call with or without a chunk, and name the reaction
 //   probe-fence       touch the latest chunk, and say "open", "fenced" or "disconnected"

@@ -263,6 +263,8 @@ std::string Responder::obey(const std::vector<std::string>& command) {
         drops_ = parse_number(argument);
     } else if (verb == "private-data") {
         private_data_ = parse_hex(argument);
+    } else if (verb == "send") {
+        connected().send(parse_hex(argument));
     } else if (verb == "forget") {
         report_ = {};
     } else if (verb == "disconnect") {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/support.h"
+#include "base/error.h"
+#include "policy/host_names.h"
 #include "policy/local_addrs.h"
 #include "policy/rule.h"
 #include "support/catch.h"
@@ -20,7 +22,7 @@ Rule credits_rule(const Scope& scope, uint64_t credits, unsigned source) {
 }
 
 std::string read_back(unsigned key, const char* text) {
-    return format_value(key, parse_value(key, NFSRDMA_ROLE_CLIENT, text));
+    return format_value(key, parse_value(key, peer("192.0.2.1"), text));
 }
 
 } // namespace
@@ -29,7 +31,7 @@ TEST_CASE("every key's default is shown as text that reads back", "[policy]") {
     for (const Rule& rule : builtin_rules()) {
         for (const auto& [key, value] : rule.settings) {
             CAPTURE(key_name(key));
-            CHECK(parse_value(key, rule.scope.role, format_value(key, value)) == value);
+            CHECK(parse_value(key, rule.scope, format_value(key, value)) == value);
         }
     }
 }
@@ -45,7 +47,9 @@ TEST_CASE("a key is found however it is spelled, and a slip gets a suggestion", 
 TEST_CASE("a key in the wrong scope is sent to the right one", "[policy]") {
     CHECK_THROWS_WITH(parse_key("memreg", server), ContainsSubstring("without --server"));
     CHECK_THROWS_WITH(parse_key("memory-limit", client), ContainsSubstring("with --server"));
-    CHECK_THROWS_WITH(parse_key("remote-addrs", client), ContainsSubstring("--peer"));
+    CHECK_THROWS_WITH(parse_change(client, {"remote-addrs=192.0.2.9"}, false),
+                      ContainsSubstring("--peer"));
+    CHECK_NOTHROW(parse_change(client, {"remote-addrs=none"}, false));
     CHECK_THROWS_WITH(parse_key("memory-limit", {NFSRDMA_ROLE_SERVER, Prefix::parse("::/0")}),
                       ContainsSubstring("leave out the address"));
 }
@@ -58,7 +62,7 @@ TEST_CASE("a bad value is answered with the good ones", "[policy]") {
     CHECK(read_back(NFSRDMA_KEY_MEMREG, "5") == "frwr");
 }
 
-TEST_CASE("address lists take ranges and, for the local end, interfaces", "[policy]") {
+TEST_CASE("address lists take ranges, and names that suit their end", "[policy]") {
     const unsigned remote = NFSRDMA_KEY_REMOTE_ADDRS;
     const unsigned local = NFSRDMA_KEY_LOCAL_ADDRS;
     CHECK(read_back(remote, "192.0.2.255 - 192.0.3.1") == "192.0.2.255,192.0.3.0,192.0.3.1");
@@ -67,14 +71,21 @@ TEST_CASE("address lists take ranges and, for the local end, interfaces", "[poli
     CHECK(read_back(local, "ib0.8001, br-rdma,192.0.2.2") == "ib0.8001,br-rdma,192.0.2.2");
     CHECK(read_back(local, "None") == "none");
 
-    CHECK_THROWS_WITH(read_back(remote, "eth0"), ContainsSubstring("not a numeric address"));
+    CHECK(read_back(local, "192.0.2.0/24,mlx5_*,ib?,2001:db8::2/128") ==
+          "192.0.2.0/24,mlx5_*,ib?,2001:db8::2");
+    CHECK(read_back(remote, "nfs-b.example.org,192.0.2.9") == "nfs-b.example.org,192.0.2.9");
+    CHECK(read_back(remote, "Auto") == "auto");
+
+    CHECK_THROWS_WITH(read_back(remote, "192.0.2.0/24"), ContainsSubstring("neither"));
+    CHECK_THROWS_WITH(read_back(remote, "192.0.2.256"), ContainsSubstring("neither"));
+    CHECK_THROWS_WITH(read_back(remote, "auto,192.0.2.9"), ContainsSubstring("neither"));
     CHECK_THROWS_WITH(read_back(local, "192.0.2.256"), ContainsSubstring("neither"));
-    CHECK_THROWS_WITH(read_back(local, "192.0.2.0/24"), ContainsSubstring("neither"));
+    CHECK_THROWS(read_back(local, "192.0.2.1/24"));
     CHECK_THROWS_WITH(read_back(remote, "192.0.2.9-1"), ContainsSubstring("rising range"));
     CHECK_THROWS_WITH(read_back(remote, "192.0.2.1-::1"), ContainsSubstring("rising range"));
-    CHECK_NOTHROW(read_back(remote, "192.0.2.1-16"));
-    CHECK_THROWS_WITH(read_back(remote, "192.0.2.1-17"), ContainsSubstring("at most 16"));
-    CHECK_THROWS_WITH(read_back(remote, "::-ffff::"), ContainsSubstring("at most 16"));
+    CHECK_NOTHROW(read_back(remote, "192.0.2.1-64"));
+    CHECK_THROWS_WITH(read_back(remote, "192.0.2.1-65"), ContainsSubstring("at most 64"));
+    CHECK_THROWS_WITH(read_back(remote, "::-ffff::"), ContainsSubstring("at most 64"));
 }
 
 TEST_CASE("the strongest layer wins, and among peer rules the longest prefix", "[policy]") {
@@ -112,12 +123,38 @@ TEST_CASE("keys that an older module lacks are set aside", "[policy]") {
 
 TEST_CASE("a local address that matches nothing gets the nearest that does", "[policy]") {
     const LocalNetwork network = test::two_rails();
-    CHECK(describe_unmatched({"eth0", "198.51.100.2", "rdma1", "eth11", "mlx5_0"},
+    CHECK(describe_unmatched({"eth0", "198.51.100.2", "rdma1", "rdma*", "e?h1", "192.0.2.0/25", "eth11", "mlx5_0"},
                              network.interfaces, network.adapters) ==
           std::vector<std::string>{
-              "'rdma1' is an RDMA device, not an interface; use eth1",
               "'eth11' matches no address of this machine; did you mean eth1?",
               "'mlx5_0' matches no address of this machine; its RDMA interfaces are eth0, eth1"});
+}
+
+TEST_CASE("host names become addresses of the rule's family, or are named", "[policy]") {
+    std::vector<Rule> rules{parse_change(
+        peer("192.0.2.1"), {"remote-addrs=gone,both,192.0.2.3,six,silent,later"}, false)};
+    std::vector<std::string> asked;
+    const auto failures = resolve_host_names(rules, [&](const std::string& name) {
+        asked.push_back(name);
+        if (name == "gone") {
+            throw InputError("no 'gone'");
+        }
+        if (name == "silent") {
+            throw Error("no answer for 'silent'");
+        }
+        std::vector addresses{Address::parse("2001:db8::1").value()};
+        if (name == "both") {
+            addresses.push_back(Address::parse("192.0.2.3").value());
+            addresses.push_back(Address::parse("192.0.2.4").value());
+        }
+        return addresses;
+    });
+    CHECK(join(rules[0].settings[NFSRDMA_KEY_REMOTE_ADDRS].addresses, ",") ==
+          "192.0.2.3,192.0.2.4");
+    CHECK(join(asked, ",") == "gone,both,six,silent");
+    REQUIRE(failures.size() == 4);
+    CHECK_THAT(failures[1], ContainsSubstring("'six' has no IPv4 address"));
+    CHECK_THAT(failures[3], ContainsSubstring("'later'"));
 }
 
 TEST_CASE("a server's rule for some clients takes the keys for peers", "[policy]") {
