@@ -105,13 +105,13 @@ key reaches open connections. Others wait for the next connect, which
 	Traffic class; 0 leaves the port's default.
 	Default: *0* on a client.
 
-*local-addrs* = a list of up to 16, or none
-	Addresses or interfaces to connect from.
+*local-addrs* = a list of up to 64, or none
+	Addresses, subnets, interfaces or RDMA devices to connect from; a name may have * and ?.
 	Default: *none* on a client.
 
-*remote-addrs* = a list of up to 16, or none
-	Other addresses of the same server; only in a peer rule.
-	Default: *none* on a client.
+*remote-addrs* = a list of up to 64, auto, or none
+	The server's other addresses: auto learns them from an nfsrdma server, and none uses no other. A list of addresses or host names belongs in a peer rule.
+	Default: *auto* on a client.
 
 *allow* = yes or no
 	Whether a client may connect; no also closes its connections.
@@ -148,6 +148,10 @@ key reaches open connections. Others wait for the next connect, which
 *readahead* = 4KiB to 1GiB, or auto
 	Read-ahead that nfsrdmad gives RDMA mounts; auto suits rsize and nconnect, and leaves a value that others have set.
 	Default: *auto* on a client. Live.
+
+*withhold-addrs* = a list of up to 64, or none
+	Addresses, subnets, interfaces or RDMA devices that the server does not announce to clients; * is all.
+	Default: *none* on a server. Live.
 
 ; END keys
 # METRICS

@@ -52,6 +52,7 @@ _nfsrdmactl_setting() {
 		reserved-port
 		shared-receives
 		poll
+		withhold-addrs
 	)
 	# END keys
 	local keys=("${client_keys[@]}")

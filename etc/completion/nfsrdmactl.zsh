@@ -38,6 +38,7 @@ _nfsrdmactl_setting() {
 		reserved-port
 		shared-receives
 		poll
+		withhold-addrs
 	)
 	# END keys
 	local keys=($client_keys)

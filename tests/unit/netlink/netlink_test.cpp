@@ -50,7 +50,7 @@ TEST_CASE("the largest rule fits the room kept for one", "[netlink]") {
     for (const Term& key : all_keys()) {
         rule.settings[key.number].addresses.assign(NFSRDMA_MAX_ADDRS, std::string(NFSRDMA_MAX_NAME, 'x'));
     }
-    Message message(1, NFSRDMA_CMD_POLICY_SET);
+    Message message(1, NFSRDMA_CMD_POLICY_SET, 0, 2 * max_rule_size);
     encode_rule(message, rule);
     CHECK(message.size() <= max_rule_size);
 }

@@ -15,7 +15,7 @@ Bytes encode(const nfsrdma_offer& offer) {
 }
 
 void check_defaults(const void* data, size_t length) {
-    nfsrdma_offer offer{4096, 4096, true, true, true, true, 3, 9};
+    nfsrdma_offer offer{4096, 4096, true, true, true, true, 3, true, 9};
     CHECK_FALSE(nfsrdma_offer_decode(&offer, data, length));
     CHECK(offer.send_size == 1024);
     CHECK(offer.recv_size == 1024);
@@ -29,9 +29,20 @@ void check_defaults(const void* data, size_t length) {
 TEST_CASE("Private data has the bytes of RFC 8797", "[proto][private-data]") {
     CHECK(encode({1024, 262144, true}) == words({0xf6ab0e18, 0x010100ff}));
     CHECK(encode({4096, 20480, false}) == words({0xf6ab0e18, 0x01000313}));
-    CHECK(encode({4096, 4096, false, true, true, false, 9, 0x0102030405060708}) ==
+    CHECK(encode({4096, 4096, false, true, true, false, 9, false, 0x0102030405060708}) ==
           words({0xf6ab0e18, 0x01000303}) + "nfsr" + words({0x01090000, 0x01020304, 0x05060708}));
     CHECK(encode({4096, 4096, false, true, false, true}).substr(12, 4) == words({0x02000000}));
+}
+
+TEST_CASE("A claim or a key follows, with its proof", "[proto][private-data]") {
+    nfsrdma_offer offer{.is_nfsrdma = true, .has_claim = true, .has_proof = true, .claim = {192, 0, 2, 2}, .proof = 5};
+    CHECK(encode(offer).substr(12) == words({0x28000000, 0, 0, 0xc0000202, 0, 0, 0, 0, 5}));
+    offer = {.is_nfsrdma = true, .takes_announcements = true, .has_key = true, .key = {1, 2}};
+    const Bytes bytes = encode(offer);
+    CHECK(bytes.substr(12) == words({0x14000000, 0, 0, 0, 1, 0, 2, 0, 0}));
+
+    nfsrdma_offer_decode(&offer, bytes.data(), bytes.size() - 1);
+    CHECK((offer.takes_announcements && !offer.has_key));
 }
 
 TEST_CASE("A size is rounded down and kept in range", "[proto][private-data]") {
