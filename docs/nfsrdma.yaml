@@ -53,6 +53,11 @@ definitions:
     doc: The state of a path to a server.
     name-prefix: nfsrdma-path-
     entries: [untried, up, unverified, down, skipped]
+  - name: stage
+    type: enum
+    doc: Where a call is.
+    name-prefix: nfsrdma-stage-
+    entries: [none, sent, reads, limit, link, thread, nfsd]
   - name: key
     type: enum
     doc: The tunables. In a mask of keys, bit N stands for key N.
@@ -73,7 +78,9 @@ definitions:
               dies-on-first-rpc, peer-closed, peer-silent, device-removed, idle, admin,
               link-errors, tcp-in-use, adapter-limits, adapter-error, no-read-resources,
               payload-too-small, memory-limit, out-of-memory, rpc-timeout, call-dropped,
-              wrong-server, bad-config, not-allowed, not-exported, call-in-doubt]
+              wrong-server, bad-config, not-allowed, not-exported, call-in-doubt,
+              slow-storage, too-few-threads, slow-link, throttled, call-stuck, slow-setting,
+              cm-stopped]
   - name: memreg
     type: enum
     doc: Memory registration modes.
@@ -135,6 +142,14 @@ attribute-sets:
       - {name: connections, type: u32, doc: "how many use it"}
       - {name: current, type: flag, doc: "this connection does"}
       - {name: discovered, type: flag, doc: "the server announced it"}
+  - name: call
+    name-prefix: nfsrdma-a-call-
+    attributes:
+      - {name: pad, type: pad}
+      - {name: xid, type: u32}
+      - {name: age, type: u64, doc: microseconds}
+      - {name: operation, type: string, doc: "absent if it is not known"}
+      - {name: stage, type: u32, enum: stage}
   - name: conn
     name-prefix: nfsrdma-a-conn-
     attributes:
@@ -173,6 +188,9 @@ attribute-sets:
       - {name: quirks, type: u32, enum: quirk}
       - {name: shared-receives, type: flag, doc: "its buffers come from a pool"}
       - {name: unprivileged, type: flag, doc: "secure exports refuse its calls"}
+      - {name: oldest-call, type: nest, nested-attributes: call, doc: "absent if none is in flight"}
+      - {name: nfsd-threads, type: u32, doc: "absent if not known"}
+      - {name: server-cpus, type: u32, doc: "absent if not known"}
   - name: peer
     name-prefix: nfsrdma-a-peer-
     attributes:
@@ -290,6 +308,14 @@ attribute-sets:
       - {name: keepalives, type: u64}
       - {name: latency-us, type: u64}
       - {name: nfsd-us, type: u64}
+      - {name: split-rpcs, type: u64}
+      - {name: credit-wait-us, type: u64}
+      - {name: network-us, type: u64}
+      - {name: reads-us, type: u64}
+      - {name: limit-wait-us, type: u64}
+      - {name: thread-wait-us, type: u64}
+      - {name: storage-us, type: u64}
+      - {name: server-us, type: u64}
   - name: endings
     name-prefix: nfsrdma-cause-
     attributes:
@@ -334,6 +360,13 @@ attribute-sets:
       - {name: not-allowed, type: u32}
       - {name: not-exported, type: u32}
       - {name: call-in-doubt, type: u32}
+      - {name: slow-storage, type: u32}
+      - {name: too-few-threads, type: u32}
+      - {name: slow-link, type: u32}
+      - {name: throttled, type: u32}
+      - {name: call-stuck, type: u32}
+      - {name: slow-setting, type: u32}
+      - {name: cm-stopped, type: u32}
 
 operations:
   name-prefix: nfsrdma-cmd-
@@ -355,7 +388,8 @@ operations:
                        inline-send, inline-recv, ird, ord, sq-depth, rq-depth, max-payload,
                        remote-invalidation, memory-bytes, in-flight, age, limit, pending-keys,
                        counters, endings, latency, last-error, path, draining, substate, quirks,
-                       shared-receives, unprivileged]
+                       shared-receives, unprivileged,
+                       oldest-call, nfsd-threads, server-cpus]
       dump:
         reply: *connection
     - name: conn-reconnect

@@ -28,6 +28,9 @@ constexpr auto advice = std::to_array<Advice>({
     {NFSRDMA_CAUSE_DEVICE_REMOVED,
      "Look in the kernel log for a driver reload, a firmware reset or a PCI error. Mounts "
      "resume when the adapter is back."},
+    {NFSRDMA_CAUSE_CM_STOPPED,
+     "Remove the device and add it again: 'rdma link delete DEVICE', then 'rdma link add DEVICE "
+     "type rxe netdev INTERFACE'. Mounts resume by themselves."},
     {NFSRDMA_CAUSE_PORT_DOWN,
      "Bring the interface up and check the cable and the switch port. An InfiniBand port that "
      "stays in INIT has no subnet manager."},
@@ -112,9 +115,25 @@ constexpr auto advice = std::to_array<Advice>({
     {NFSRDMA_CAUSE_RETRY_EXCEEDED,
      "The peer went down or packets are being lost. 'nfsrdmactl probe' tells a dead path from an "
      "MTU hole; on a lossy or distant path, raise ack-timeout and retry-count."},
+    {NFSRDMA_CAUSE_CALL_STUCK,
+     "On the server, look for a frozen or failed file system under the export, and at what nfsd "
+     "waits for: 'ps -C nfsd -o pid,stat,wchan'. Hard mounts resume when the call is answered."},
     {NFSRDMA_CAUSE_RPC_TIMEOUT,
      "The network delivers but nfsd does not answer: check the server's load, its disks and its "
      "number of nfsd threads."},
+    {NFSRDMA_CAUSE_THROTTLED,
+     "On the server, 'nfsrdmactl tune --server --peer CLIENT' shows the rule. Raise max-rpcs or "
+     "max-bandwidth there, if the limit is not meant."},
+    {NFSRDMA_CAUSE_SLOW_LINK,
+     "'nfsrdmactl probe --bandwidth SERVER' measures the path without the disks. Look for a slow "
+     "hop, a rate limit, other traffic or packet loss on it."},
+    {NFSRDMA_CAUSE_SLOW_STORAGE,
+     "On the server, 'iostat -x 1' shows which disk is busy. Look for a rebuild, a failing disk "
+     "or an I/O limit. More nfsd threads or connections will not help."},
+    {NFSRDMA_CAUSE_TOO_FEW_THREADS,
+     "On the server, raise the number now with 'rpc.nfsd 64', and keep it with threads=64 under "
+     "[nfsd] in /etc/nfs.conf."},
+    {NFSRDMA_CAUSE_SLOW_SETTING, "Change the setting that the evidence names."},
     {NFSRDMA_CAUSE_TCP_IN_USE,
      "Unmount everything from that server, then mount with RDMA first: an NFSv4.1 mount shares "
      "the connection of an earlier mount, whatever its transport."},

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A server's list of its RDMA addresses. It goes, without a credit or a reply,
+ * A server's list of its RDMA addresses. It goes, without a credit,
  * only to a client whose private data asks for it. After a transport header of
  * type NFSRDMA_ANNOUNCE with no chunks comes a count, and for each address:
  *

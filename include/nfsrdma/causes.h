@@ -46,10 +46,17 @@
 	X(RPC_TIMEOUT, 35, "rpc-timeout", 1, "an RPC timed out and can only be resent on a new connection") \
 	X(CALL_DROPPED, 36, "call-dropped", 0, "nfsd dropped a call, so the client must resend it") \
 	X(WRONG_SERVER, 37, "wrong-server", 1, "a listed or announced address belongs to another server") \
-	X(BAD_CONFIG, 38, "bad-config", 1, "new settings could not connect, so the previous ones are in use") \
+	X(BAD_CONFIG, 38, "bad-config", 1, "the configuration was refused, cannot be read, differs from what runs, or names what this host lacks") \
 	X(NOT_ALLOWED, 39, "not-allowed", 1, "a rule on the server shuts this client out") \
 	X(NOT_EXPORTED, 40, "not-exported", 1, "an export does not admit a rail's address as it admits the first") \
-	X(CALL_IN_DOUBT, 41, "call-in-doubt", 1, "a call that must not run twice was lost with its rail")
+	X(CALL_IN_DOUBT, 41, "call-in-doubt", 1, "a call that must not run twice was lost with its rail") \
+	X(SLOW_STORAGE, 42, "slow-storage", 1, "nfsd waits for the storage") \
+	X(TOO_FEW_THREADS, 43, "too-few-threads", 1, "calls wait for an nfsd thread") \
+	X(SLOW_LINK, 44, "slow-link", 1, "the network carries far less than the port can") \
+	X(THROTTLED, 45, "throttled", 1, "a limit on the server holds this client's calls back") \
+	X(CALL_STUCK, 46, "call-stuck", 1, "a call has had no reply for a long time") \
+	X(SLOW_SETTING, 47, "slow-setting", 1, "a setting holds the mount back") \
+	X(CM_STOPPED, 48, "cm-stopped", 1, "the device's connection manager has stopped")
 
 #define NFSRDMA_CAUSE_ENUM(id, number, ...) NFSRDMA_CAUSE_##id = (number),
 

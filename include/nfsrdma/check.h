@@ -5,7 +5,9 @@
  *
  *	GETATTR		which directory it is, and when it last changed
  *	ACCESS		what this address may do there
- *	SETATTR		of no attribute, which only a read-only export refuses
+ *	LINK		to the directory, which must fail: is that for being read-only?
+ *
+ * Unlike a SETATTR, that LINK does not wait for a frozen file system.
  *
  * NFSv4 calls go in a session of their own, unless the server has only NFSv4.0.
  * The answers are reduced to digests, to compare with those by another path.
@@ -19,7 +21,7 @@ NFSRDMA_BEGIN_DECLS
 
 #define NFSRDMA_MAX_EXPORTS 16
 #define NFSRDMA_HANDLE_MAX 128
-#define NFSRDMA_CHECK_CALL_MAX 320
+#define NFSRDMA_CHECK_CALL_MAX 352
 
 /* Unused bytes are zero. */
 struct nfsrdma_export {
@@ -46,7 +48,7 @@ enum nfsrdma_check_step {
 	NFSRDMA_CHECK_CREATE_SESSION,
 	NFSRDMA_CHECK_GETATTR, /* on NFSv4 with the next two */
 	NFSRDMA_CHECK_ACCESS,
-	NFSRDMA_CHECK_SETATTR,
+	NFSRDMA_CHECK_LINK,
 	NFSRDMA_CHECK_DESTROY_SESSION,
 	NFSRDMA_CHECK_DESTROY_CLIENTID,
 	NFSRDMA_CHECK_DONE,
@@ -66,6 +68,7 @@ struct nfsrdma_check {
 	__u8 client_id[8];
 	__u8 session_id[16];
 	bool has_session;
+	bool has_failed;
 };
 
 /* @check is zeroed but for its exports. @nonce must be random. */

@@ -38,8 +38,10 @@ enum nfsrdma_proc {
 	NFSRDMA_MSGP = 2,
 	NFSRDMA_DONE = 3,
 	NFSRDMA_ERROR = 4,
-	/* Our own; see announcement.h. Decoding refuses it. The value is "nfsr". */
-	NFSRDMA_ANNOUNCE = 0x6e667372,
+	/* Our own; see announcement.h and report.h. Decoding says BAD_PROC. */
+	NFSRDMA_ANNOUNCE = 0x6e667372, /* "nfsr" */
+	NFSRDMA_REPORT,
+	NFSRDMA_NOTED,
 };
 
 enum nfsrdma_errcode {
@@ -153,6 +155,7 @@ void nfsrdma_encode_end_list(struct nfsrdma_encoder *enc);
 
 /* Whole headers, for NFSRDMA_HEADER_MIN bytes of room; return their length. */
 __u32 nfsrdma_encode_plain(void *buffer, __u32 xid, __u32 credits);
+__u32 nfsrdma_encode_own(void *buffer, enum nfsrdma_proc proc);
 __u32 nfsrdma_encode_error(void *buffer, __u32 xid, __u32 version,
 			   __u32 credits, enum nfsrdma_errcode error);
 

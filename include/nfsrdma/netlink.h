@@ -79,6 +79,17 @@ enum nfsrdma_path_state {
 	NFSRDMA_PATH_SKIPPED, /* it connects, but must not carry the mounts */
 };
 
+/* Where a call is. The numbers are on the wire too. */
+enum nfsrdma_stage {
+	NFSRDMA_STAGE_NONE,
+	NFSRDMA_STAGE_SENT, /* a client knows no more */
+	NFSRDMA_STAGE_READS,
+	NFSRDMA_STAGE_LIMIT,
+	NFSRDMA_STAGE_LINK, /* it or its reply waits for room */
+	NFSRDMA_STAGE_THREAD,
+	NFSRDMA_STAGE_NFSD,
+};
+
 enum {
 	NFSRDMA_A_INFO_PAD = 1,
 	NFSRDMA_A_INFO_VERSION, /* string: the module's release */
@@ -126,6 +137,14 @@ enum {
 	NFSRDMA_A_PATH_DISCOVERED, /* flag: the server announced it */
 };
 
+enum {
+	NFSRDMA_A_CALL_PAD = 1,
+	NFSRDMA_A_CALL_XID, /* u32, host order */
+	NFSRDMA_A_CALL_AGE, /* u64: microseconds */
+	NFSRDMA_A_CALL_OPERATION, /* string; absent if it is not known */
+	NFSRDMA_A_CALL_STAGE, /* u32: enum nfsrdma_stage */
+};
+
 /* Negotiated values are those of the latest connect, and 0 before the first. */
 enum {
 	NFSRDMA_A_CONN_PAD = 1,
@@ -161,6 +180,9 @@ enum {
 	NFSRDMA_A_CONN_QUIRKS, /* u32: mask of enum nfsrdma_quirk */
 	NFSRDMA_A_CONN_SHARED_RECEIVES, /* flag: its buffers come from a pool */
 	NFSRDMA_A_CONN_UNPRIVILEGED, /* flag: secure exports refuse its calls */
+	NFSRDMA_A_CONN_OLDEST_CALL, /* nest CALL; absent if none is in flight */
+	NFSRDMA_A_CONN_NFSD_THREADS, /* u32; this and the next are absent if not known */
+	NFSRDMA_A_CONN_SERVER_CPUS, /* u32 */
 };
 
 /* A client address. The totals include connections that have closed. */

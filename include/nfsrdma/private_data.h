@@ -35,6 +35,7 @@ struct nfsrdma_offer {
 	bool takes_announcements; /* a client that wants the server's addresses */
 	__u64 instance; /* new each time the modules load; 0 from an old client */
 
+	bool has_reports; /* this end sends or takes them */
 	bool has_claim;
 	bool has_key;
 	bool has_proof;

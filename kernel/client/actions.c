@@ -174,6 +174,8 @@ static int errno_of(enum nfsrdma_cause cause)
 		return -ENETDOWN;
 	case NFSRDMA_CAUSE_RDMA_BLOCKED:
 	case NFSRDMA_CAUSE_PEER_SILENT:
+	case NFSRDMA_CAUSE_WRONG_SERVER: /* the home path may yet answer */
+	case NFSRDMA_CAUSE_NOT_EXPORTED:
 		return -EHOSTUNREACH;
 	case NFSRDMA_CAUSE_NO_LISTENER:
 	case NFSRDMA_CAUSE_PEER_CLOSED:

@@ -201,12 +201,14 @@ static void invalidation_done(struct nfsrdma_queue *base,
 }
 
 static void retire(struct nfsrdma_client_queue *queue,
-		   struct nfsrdma_client_call *call)
+		   struct nfsrdma_client_call *call, ktime_t latency)
 {
 	if (call->held_slots)
 		nfsrdma_sendq_give(&queue->base, call->held_slots);
 
 	spin_lock(&queue->client->lock);
+	queue->unsplit_calls += !!latency;
+	queue->unsplit_us += ktime_to_us(latency);
 	hlist_del(&call->by_xid);
 	if (!list_is_last(&call->node, &queue->calls))
 		list_next_entry(call, node)->turn = jiffies;
@@ -255,7 +257,7 @@ void nfsrdma_call_finish(struct nfsrdma_client_queue *queue,
 	}
 
 	/* Before the task wakes, so that it finds nothing left to fence. */
-	retire(queue, call);
+	retire(queue, call, rqst ? rqst->rq_rtt : 0);
 	if (rqst) {
 		spin_lock(&xprt->queue_lock);
 		if (unlikely(result == -EAGAIN))

@@ -27,6 +27,7 @@ struct nfsrdma_client_call {
 	u32 tries; /* times that this RPC has been sent */
 	unsigned long timeo; /* of the NULL call, which has no task */
 	u32 sent_seq; /* in the send queue */
+	ktime_t sent_at;
 	bool connects_softly;
 	unsigned long abandoned_at;
 

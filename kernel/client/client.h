@@ -8,6 +8,7 @@
 #define NFSRDMA_CLIENT_CLIENT_H
 
 #include <linux/sunrpc/xprt.h>
+#include <nfsrdma/report.h>
 
 #include "client/group.h"
 #include "client/memreg.h"
@@ -54,6 +55,14 @@ struct nfsrdma_client_queue {
 	struct nfsrdma_client_call *null_call; /* see needs_null_call() */
 	u32 null_grant; /* the grant when the last one was sent */
 	unsigned long null_answered;
+	u64 unsplit_calls; /* answered, and not yet split by timing.c */
+	u64 unsplit_us;
+	struct nfsrdma_report report; /* the server's latest */
+
+	/* See timing.c. */
+	u64 reported_early; /* the completions' */
+	atomic_t owes_noted;
+	bool times_next_send;
 
 	/* The sender's; sunrpc lets one task send at a time. */
 	struct list_head all_regions;
@@ -67,7 +76,8 @@ struct nfsrdma_client_queue {
 	/* The worker's. */
 	struct nfsrdma_path_key path;
 	struct nfsrdma_lists lists; /* those of its settings */
-	struct nfsrdma_ticket claim;
+	bool is_home;
+	struct nfsrdma_ticket claim; /* the request may yet withdraw it */
 	struct nfsrdma_client_check *check;
 	struct rdma_cm_id *probe;
 	bool was_retuned;

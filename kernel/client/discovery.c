@@ -24,11 +24,29 @@ static bool makes_claim(const struct nfsrdma_client_queue *attempt)
 	return attempt->claim.address.length == attempt->path.remote.length;
 }
 
-void nfsrdma_discovery_offer(const struct nfsrdma_client_queue *attempt,
+/*
+ * The home path comes as itself, as it would with stock, so that a host can be given
+ * a new address. But routing may also have moved it to another of the rails.
+ */
+static bool is_rerouted(const struct nfsrdma_client_queue *attempt)
+{
+	struct nfsrdma_ip source = nfsrdma_ip_of(&attempt->base.params.local);
+	struct nfsrdma_client *client = attempt->client;
+	bool is_rail;
+
+	spin_lock(&client->lock);
+	is_rail = !client->stopping && nfsrdma_group_has_rail(client->group, &source);
+	spin_unlock(&client->lock);
+	return is_rail && !nfsrdma_same_ip(&source, &attempt->claim.address);
+}
+
+void nfsrdma_discovery_offer(struct nfsrdma_client_queue *attempt,
 			     struct nfsrdma_offer *offer)
 {
 	offer->instance = attempt->base.conn->state->instance;
 	offer->takes_announcements = takes_announcements(attempt);
+	if (attempt->is_home && !is_rerouted(attempt))
+		attempt->claim = (struct nfsrdma_ticket){};
 	if (!makes_claim(attempt))
 		return;
 	offer->has_claim = true;

@@ -6,7 +6,7 @@
 #include "client/client.h"
 
 /* Add to the private data of an attempt whose address is resolved. */
-void nfsrdma_discovery_offer(const struct nfsrdma_client_queue *attempt,
+void nfsrdma_discovery_offer(struct nfsrdma_client_queue *attempt,
 			     struct nfsrdma_offer *offer);
 /* For the worker: what the server's private data comes to. */
 void nfsrdma_discovery_describe(struct nfsrdma_client_queue *attempt,

@@ -152,14 +152,32 @@ u32 nfsrdma_group_copy_exports(struct nfsrdma_client_group *group,
 	return count;
 }
 
-bool nfsrdma_group_has_source(struct nfsrdma_client_group *group,
-			      const struct nfsrdma_ip *source)
+bool nfsrdma_group_can_be(struct nfsrdma_client_group *group,
+			  const struct nfsrdma_ip *identity,
+			  const struct nfsrdma_ip *source)
 {
+	const struct nfsrdma_ip *claim = &group->shared.ticket.address;
 	bool found;
 
 	spin_lock(&group->lock);
 	found = group->shared.paths.count > 1 &&
+		(!claim->length || nfsrdma_same_ip(claim, identity)) &&
 		nfsrdma_paths_have_source(&group->shared.paths, source);
+	spin_unlock(&group->lock);
+	return found;
+}
+
+bool nfsrdma_group_has_rail(struct nfsrdma_client_group *group,
+			    const struct nfsrdma_ip *source)
+{
+	const struct nfsrdma_paths *paths = &group->shared.paths;
+	bool found = false;
+	unsigned int i;
+
+	spin_lock(&group->lock);
+	for (i = 0; i < paths->known_count; i++)
+		found |= paths->table[i].has_joined &&
+			 nfsrdma_same_ip(&paths->table[i].listed.source, source);
 	spin_unlock(&group->lock);
 	return found;
 }

@@ -61,8 +61,13 @@ void nfsrdma_group_note_mount(struct nfsrdma_client_group *group,
 /* Returns the count in group->shared.exports that the copy belongs to. */
 u32 nfsrdma_group_copy_exports(struct nfsrdma_client_group *group,
 			       struct nfsrdma_exports *exports);
-bool nfsrdma_group_has_source(struct nfsrdma_client_group *group,
-			      const struct nfsrdma_ip *source);
+/* Whether there is another path, by which the server would take @source for @identity. */
+bool nfsrdma_group_can_be(struct nfsrdma_client_group *group,
+			  const struct nfsrdma_ip *identity,
+			  const struct nfsrdma_ip *source);
+/* Whether the server has taken @source for a rail of the ticket's address. */
+bool nfsrdma_group_has_rail(struct nfsrdma_client_group *group,
+			    const struct nfsrdma_ip *source);
 /* The path numbered @index as @machine's client shows it; false past the last. */
 bool nfsrdma_group_describe(struct nfsrdma_client_group *group,
 			    const struct nfsrdma_machine *machine,

@@ -8,6 +8,7 @@
 #include "client/check.h"
 #include "client/discovery.h"
 #include "client/port.h"
+#include "client/timing.h"
 
 /* Each end sets this for the other. 7 would have the server resend for ever. */
 #define RNR_RETRIES 6
@@ -243,6 +244,7 @@ static unsigned int queue_in_flight(struct nfsrdma_queue *base)
 static bool queue_tick(struct nfsrdma_queue *base)
 {
 	nfsrdma_calls_check(nfsrdma_client_queue_of(base));
+	nfsrdma_timing_tick(nfsrdma_client_queue_of(base));
 	return false;
 }
 
@@ -322,6 +324,7 @@ void nfsrdma_client_queue_aim(struct nfsrdma_client_queue *queue,
 	struct nfsrdma_queue_params *params = &queue->base.params;
 
 	queue->path = state->path;
+	queue->is_home = state->is_home;
 	queue->claim = state->claim;
 	nfsrdma_path_addresses(&queue->path, &params->local, &params->peer);
 	rpc_set_port(&params->peer.sa, queue->client->port);

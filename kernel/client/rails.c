@@ -45,6 +45,20 @@ static void hold(struct nfsrdma_client *client,
 	spin_unlock(&client->lock);
 }
 
+/* sunrpc would time an NFSv4 call out only for lack of a connection. */
+static void time_out_softly(struct rpc_rqst *rqst,
+			    struct nfsrdma_call_note *note)
+{
+	const struct rpc_task *task = rqst->rq_task;
+
+	if (!note->held_at)
+		note->held_at = jiffies;
+	if (RPC_IS_SOFT(task) &&
+	    jiffies - note->held_at > task->tk_client->cl_timeout->to_maxval)
+		nfsrdma_xprt_fail(rqst->rq_xprt, be32_to_cpu(rqst->rq_xid),
+				  task->tk_flags & RPC_TASK_TIMEOUT ? -ETIMEDOUT : -EIO);
+}
+
 static void complain(struct nfsrdma_client *client, struct rpc_rqst *rqst,
 		     struct nfsrdma_call_note *note, const char *outcome)
 {
@@ -61,24 +75,27 @@ static bool is_in_doubt(struct nfsrdma_client_queue *queue,
 			struct rpc_rqst *rqst)
 {
 	struct nfsrdma_call_note *note = nfsrdma_call_note(rqst);
+	struct nfsrdma_ip source = nfsrdma_ip_of(&queue->base.params.local);
 	struct nfsrdma_client *client = queue->client;
 
 	/* A server that has restarted has no reply cache from before. */
 	if (RPC_WAS_SENT(rqst->rq_task) && note->identity.length &&
 	    note->instance == queue->base.params.peer_offer.instance &&
 	    !nfsrdma_same_ip(&note->identity, &queue->identity)) {
-		if (nfsrdma_group_has_source(client->group, &note->source)) {
+		if (!nfsrdma_same_ip(&note->source, &source) &&
+		    nfsrdma_group_can_be(client->group, &note->identity, &note->source)) {
 			hold(client, note);
+			time_out_softly(rqst, note);
 			complain(client, rqst, note,
 				 "it waits for that rail, since from another it could run twice");
 			return true;
 		}
 		complain(client, rqst, note,
-			 "no path has that address now, so it is sent again and could run twice");
+			 "no path can stand for that address now, so it is sent again and could run twice");
 	}
 	*note = (struct nfsrdma_call_note){
 		.identity = queue->identity,
-		.source = nfsrdma_ip_of(&queue->base.params.local),
+		.source = source,
 		.instance = queue->base.params.peer_offer.instance,
 	};
 	return false;

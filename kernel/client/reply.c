@@ -4,6 +4,7 @@
 #include "client/call.h"
 #include "client/check.h"
 #include "client/discovery.h"
+#include "client/timing.h"
 #include "core/trace.h"
 
 static void take_rdma_error(struct nfsrdma_conn *conn,
@@ -115,6 +116,17 @@ static void drop(struct nfsrdma_queue *base, struct nfsrdma_buffer *buffer)
 	nfsrdma_buffer_post(base, buffer);
 }
 
+static void take_notice(struct nfsrdma_client_queue *queue,
+			struct nfsrdma_buffer *buffer, enum nfsrdma_proc proc)
+{
+	if (proc == NFSRDMA_ANNOUNCE ? nfsrdma_announcement_receive(queue, buffer) :
+				       nfsrdma_report_receive(queue, buffer))
+		nfsrdma_buffer_post(&queue->base, buffer);
+	else
+		drop(&queue->base, buffer);
+	nfsrdma_send_noted(queue);
+}
+
 /* The regions' state is in doubt, and only closing the queue settles it. */
 static void reject(struct nfsrdma_queue *base, u32 xid, const char *fault)
 {
@@ -214,11 +226,8 @@ void nfsrdma_reply_receive(struct nfsrdma_queue *base,
 	}
 
 	if (unlikely(verdict == NFSRDMA_HEADER_BAD_PROC) && !invalidates &&
-	    header.proc == NFSRDMA_ANNOUNCE) {
-		if (nfsrdma_announcement_receive(queue, buffer))
-			nfsrdma_buffer_post(base, buffer);
-		else
-			drop(base, buffer);
+	    (header.proc == NFSRDMA_ANNOUNCE || header.proc == NFSRDMA_REPORT)) {
+		take_notice(queue, buffer, header.proc);
 		return;
 	}
 

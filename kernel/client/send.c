@@ -266,7 +266,15 @@ static int post(struct plan *plan)
 	if (barrier)
 		chain = nfsrdma_frwr_barrier(queue, chain);
 	count(plan, body);
-	plan->rqst->rq_xtime = ktime_get();
+	call->sent_at = ktime_get();
+	plan->rqst->rq_xtime = call->sent_at;
+	if (!RPC_WAS_SENT(plan->rqst->rq_task))
+		nfsrdma_count(base->conn, CREDIT_WAIT_US,
+			      ktime_us_delta(call->sent_at, plan->rqst->rq_task->tk_start));
+	if (unlikely(READ_ONCE(queue->times_next_send))) {
+		WRITE_ONCE(queue->times_next_send, false);
+		order.signalled = true;
+	}
 	plan->rqst->rq_xmit_bytes_sent += plan->length;
 
 	/* As one step, or a forged reply could invalidate MRs before they are registered. */

@@ -5,6 +5,7 @@
 #include <linux/sunrpc/addr.h>
 
 #include "client/timeout.h"
+#include "client/timing.h"
 
 static struct nfsrdma_client *client_of(struct nfsrdma_conn *conn)
 {
@@ -27,6 +28,7 @@ static void get_load(struct nfsrdma_conn *conn, struct nfsrdma_load *load)
 
 		load->credits = nfsrdma_credits_usable(queue);
 		load->in_flight = queue->in_flight;
+		nfsrdma_timing_describe(queue, load);
 		load->draining |= nfsrdma_queue_draining(&queue->base);
 		if (load->credits < nfsrdma_credits_asked(queue))
 			load->credits_limiter = NFSRDMA_LIMITER_PEER;

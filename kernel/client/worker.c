@@ -298,7 +298,10 @@ void nfsrdma_worker_stop(struct nfsrdma_client *client)
 {
 	struct nfsrdma_machine_event event;
 
+	/* Under the lock, so that no request looks at the group any more. */
+	spin_lock(&client->lock);
 	WRITE_ONCE(client->stopping, true);
+	spin_unlock(&client->lock);
 	cancel_delayed_work_sync(&client->work);
 	client->requests = 0;
 	feed_plain(client, NFSRDMA_ON_STOP);

@@ -7,11 +7,11 @@
 #define NFSRDMA_CORE_PROOF_H
 
 #include <linux/siphash.h>
-#include <nfsrdma/netlink.h>
 
 #include "core/address.h"
 
-static inline u64 nfsrdma_proof(const u64 *key, enum nfsrdma_role prover,
+/* @prover is an enum nfsrdma_role. */
+static inline u64 nfsrdma_proof(const u64 *key, u8 prover,
 				const union nfsrdma_address *client,
 				const union nfsrdma_address *server)
 {

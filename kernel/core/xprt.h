@@ -9,6 +9,7 @@
 /* What client/rails.c remembers of an RPC for as long as it has its buffers. */
 struct nfsrdma_call_note {
 	bool is_noted;
+	unsigned long held_at;
 	/* Of the connection that last carried it. */
 	struct nfsrdma_ip identity;
 	struct nfsrdma_ip source;

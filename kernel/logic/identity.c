@@ -61,7 +61,7 @@ bool nfsrdma_must_leave(const struct nfsrdma_step *step)
 	struct nfsrdma_group *group = step->group;
 	const struct nfsrdma_path *path;
 
-	if (open->is_home || open->is_failing)
+	if (open->is_failing || (open->is_home && !open->is_joined))
 		return false;
 	if (open->is_joined)
 		return group->ticket.address.length &&
@@ -115,7 +115,8 @@ static void define_server(struct nfsrdma_step *step,
 
 	if (group->instance != queue->instance)
 		change_instance(step, queue->instance);
-	group->ticket = queue->ticket;
+	if (!queue->is_joined)
+		group->ticket = queue->ticket;
 	group->new_id_at = 0;
 	if (queue->is_home)
 		group->home_source = queue->source;
@@ -155,6 +156,7 @@ static enum nfsrdma_trust trust(struct nfsrdma_step *step,
 	if (!path)
 		return NFSRDMA_TRUSTED;
 	path->has_passed |= queue->defines_server && !queue->is_home;
+	path->has_joined |= queue->is_joined && !queue->is_home;
 	nfsrdma_path_mark_up(path, group->instance);
 	return NFSRDMA_TRUSTED;
 }
@@ -265,7 +267,7 @@ enum nfsrdma_trust nfsrdma_judge_checked(struct nfsrdma_step *step)
 			      !is_same_ticket(&queue->claim, &group->ticket)))
 		return NFSRDMA_PREMATURE;
 	if (queue->is_home) {
-		nfsrdma_reference_set(step, &queue->source);
+		nfsrdma_reference_set(step, queue->is_joined ? &queue->claim.address : &queue->source);
 		return trust(step, path);
 	}
 

@@ -172,9 +172,11 @@ static void on_failed(struct nfsrdma_step *step, enum nfsrdma_place place)
 		return;
 	}
 	path = nfsrdma_path_find(&step->group->paths, &queue->path);
+	/* The home path works without a check, so a slow one does not count against it. */
 	if (path)
 		nfsrdma_path_blame(path, step->event->cause,
-				   queue->progress == NFSRDMA_ACCEPTED,
+				   queue->progress == NFSRDMA_ACCEPTED ||
+					   (queue->progress == NFSRDMA_CHECKING && queue->is_home),
 				   step->now);
 	if (!is_open(step) && !machine->must_stop) {
 		nfsrdma_attempt_failed(step, place);

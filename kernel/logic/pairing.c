@@ -103,15 +103,12 @@ static void add_routed(const struct nfsrdma_ends *ends,
 		       struct nfsrdma_listing *listing, unsigned int number)
 {
 	const struct nfsrdma_ip *remote = remote_of(ends, number);
-	bool knows_source = !number && ends->home_source.length;
 	const struct nfsrdma_local *local, *guess = NULL;
 	struct nfsrdma_listed_path path;
 
 	for_each_local(local, ends)
-		if (!guess && (knows_source ?
-				       nfsrdma_same_ip(&local->address,
-						       &ends->home_source) :
-				       is_on_link(local, remote)))
+		if ((!guess && is_on_link(local, remote)) ||
+		    (!number && nfsrdma_same_ip(&local->address, &ends->home_source)))
 			guess = local;
 	path = path_of(guess, remote, remote_port(ends, number));
 	path.key.local = (struct nfsrdma_ip){};

@@ -107,7 +107,6 @@ static bool can_explain(enum nfsrdma_cause cause, bool had_connected)
 		return true;
 	case NFSRDMA_CAUSE_ADMIN:
 	case NFSRDMA_CAUSE_OUT_OF_MEMORY:
-	case NFSRDMA_CAUSE_RPC_TIMEOUT:
 		return false;
 	default:
 		return !had_connected;

@@ -55,6 +55,7 @@ struct nfsrdma_path {
 	/* See identity.c. */
 	bool was_verified; /* it has given the server's present id */
 	bool gave_new_id;
+	bool has_joined;
 
 	/* See checks.c. */
 	bool has_passed;

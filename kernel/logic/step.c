@@ -86,8 +86,7 @@ void nfsrdma_start(struct nfsrdma_step *step, enum nfsrdma_place place,
 	attempt->path = path->listed.key;
 	attempt->is_primary = path->listed.is_primary;
 	attempt->is_home = path->listed.is_home;
-	if (!attempt->is_home)
-		attempt->claim = step->group->ticket;
+	attempt->claim = step->group->ticket;
 	path->tried_at = step->now;
 	if (purpose == NFSRDMA_TO_PROBE)
 		attempt->can_probe = true;

@@ -5,7 +5,6 @@
 
 #include "bytes.h"
 
-#define PROC_OFFSET 12
 #define PORT_ID_MASK 0x7fffffffU
 
 void nfsrdma_announcement_encode(const struct nfsrdma_announcement *announcement,
@@ -14,8 +13,7 @@ void nfsrdma_announcement_encode(const struct nfsrdma_announcement *announcement
 	__u8 *start = message;
 	__u32 i;
 
-	nfsrdma_encode_plain(start, 0, 0);
-	store32(start + PROC_OFFSET, NFSRDMA_ANNOUNCE);
+	nfsrdma_encode_own(start, NFSRDMA_ANNOUNCE);
 	store32(start + NFSRDMA_HEADER_MIN, announcement->count);
 	for (i = 0; i < announcement->count; i++) {
 		const struct nfsrdma_announced *entry = &announcement->list[i];

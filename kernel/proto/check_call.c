@@ -39,6 +39,13 @@ static __u8 *put_handle(__u8 *p, const struct nfsrdma_check *check)
 	return put_bytes(p, root->handle, root->handle_length);
 }
 
+static __u8 *put_name(__u8 *p)
+{
+	static const char name[] = ".nfsrdma";
+
+	return put_bytes(put_word(p, sizeof(name) - 1), name, sizeof(name) - 1);
+}
+
 static __u8 *put_header(__u8 *p, const struct nfsrdma_check *check,
 			__u32 version, __u32 procedure)
 {
@@ -66,14 +73,14 @@ static __u8 *put_compound(__u8 *p, const struct nfsrdma_check *check,
 
 static __u8 *put_exchange_id(__u8 *p, const struct nfsrdma_check *check)
 {
-	static const char name[16] = "nfsrdma check   ";
+	static const char name[] = "nfsrdma checking";
 	__u8 nonce[8];
 
 	store64(nonce, check->nonce);
 	p = put_compound(p, check, 1, OP4_EXCHANGE_ID);
 	p = put_bytes(p, nonce, sizeof(nonce)); /* the verifier */
-	p = put_word(p, sizeof(name) + sizeof(nonce));
-	p = put_bytes(p, name, sizeof(name));
+	p = put_word(p, sizeof(name) - 1 + sizeof(nonce));
+	p = put_bytes(p, name, sizeof(name) - 1);
 	p = put_bytes(p, nonce, sizeof(nonce));
 	/* No flags, state protection or implementation id. */
 	return put_zeros(p, 3);
@@ -105,13 +112,13 @@ static __u8 *put_create_session(__u8 *p, const struct nfsrdma_check *check)
 static __u8 *put_questions4(__u8 *p, const struct nfsrdma_check *check)
 {
 	if (check->has_session) {
-		p = put_compound(p, check, 5, OP4_SEQUENCE);
+		p = put_compound(p, check, 6, OP4_SEQUENCE);
 		p = put_bytes(p, check->session_id, sizeof(check->session_id));
 		p = put_word(p, check->sequence);
 		p = put_zeros(p, 3); /* slot 0, the only one; not cached */
 		p = put_word(p, OP4_PUTFH);
 	} else {
-		p = put_compound(p, check, 4, OP4_PUTFH);
+		p = put_compound(p, check, 5, OP4_PUTFH);
 	}
 	p = put_handle(p, check);
 	p = put_word(p, OP4_GETATTR);
@@ -120,9 +127,8 @@ static __u8 *put_questions4(__u8 *p, const struct nfsrdma_check *check)
 	p = put_word(p, ATTR4_TIME_METADATA);
 	p = put_word(p, OP4_ACCESS);
 	p = put_word(p, ACCESS_DIRECTORY);
-	p = put_word(p, OP4_SETATTR);
-	/* The anonymous stateid, an empty mask and no values. */
-	return put_zeros(p, 4 + 2);
+	p = put_word(p, OP4_SAVEFH);
+	return put_name(put_word(p, OP4_LINK));
 }
 
 static __u8 *put_question3(__u8 *p, const struct nfsrdma_check *check)
@@ -134,10 +140,8 @@ static __u8 *put_question3(__u8 *p, const struct nfsrdma_check *check)
 		p = put_handle(put_header(p, check, 3, PROC3_ACCESS), check);
 		return put_word(p, ACCESS_DIRECTORY);
 	}
-	p = put_handle(put_header(p, check, 3, PROC3_SETATTR), check);
-	p = put_zeros(p, 6); /* no attribute */
-	/* And only if the ctime is 1970, lest a server count this as a change. */
-	return put_zeros(put_word(p, 1), 2);
+	p = put_handle(put_header(p, check, 3, PROC3_LINK), check);
+	return put_name(put_handle(p, check));
 }
 
 static __u8 *put_call(__u8 *p, const struct nfsrdma_check *check)

@@ -182,7 +182,7 @@ static bool take_answer3(struct nfsrdma_check *check, struct reader *reader,
 {
 	struct nfsrdma_answers *answers = &check->answers;
 
-	if (check->step == NFSRDMA_CHECK_SETATTR) {
+	if (check->step == NFSRDMA_CHECK_LINK) {
 		fold(&answers->access, status == STATUS_ROFS);
 		return false;
 	}
@@ -192,7 +192,7 @@ static bool take_answer3(struct nfsrdma_check *check, struct reader *reader,
 	if (check->step == NFSRDMA_CHECK_ACCESS) {
 		take(reader, take_word(reader) ? 21 * 4 : 0); /* attributes */
 		fold(&answers->access, take_word(reader));
-		check->step = NFSRDMA_CHECK_SETATTR;
+		check->step = NFSRDMA_CHECK_LINK;
 		return true;
 	}
 	take(reader, 11 * 4); /* from the type to rdev */
@@ -233,7 +233,7 @@ static void take_compound(struct nfsrdma_check *check, struct reader *reader,
 static bool is_nfs3_step(const struct nfsrdma_check *check)
 {
 	return check->step >= NFSRDMA_CHECK_GETATTR &&
-	       check->step <= NFSRDMA_CHECK_SETATTR &&
+	       check->step <= NFSRDMA_CHECK_LINK &&
 	       check->exports.list[check->index].nfs_version == 3;
 }
 
@@ -241,6 +241,7 @@ void nfsrdma_check_reply(struct nfsrdma_check *check, const void *message,
 			 __u32 length)
 {
 	struct reader reader = { message, length, false };
+	bool was_asking = check->step <= NFSRDMA_CHECK_LINK;
 	__u32 status = take_status(&reader);
 
 	check->xid++;
@@ -248,8 +249,15 @@ void nfsrdma_check_reply(struct nfsrdma_check *check, const void *message,
 		take_compound(check, &reader, status);
 	else if (!take_answer3(check, &reader, status))
 		go_to_export(check, check->index + 1);
-	if (reader.is_short || status == STATUS_DELAY)
-		check->step = NFSRDMA_CHECK_FAILED;
+	if (!reader.is_short && status != STATUS_DELAY) {
+		if (check->has_failed && check->step == NFSRDMA_CHECK_DONE)
+			check->step = NFSRDMA_CHECK_FAILED;
+		return;
+	}
+	/* A session that is left behind would cost the server memory for a lease. */
+	check->has_failed = true;
+	check->step = check->has_session && was_asking ? NFSRDMA_CHECK_DESTROY_SESSION :
+							 NFSRDMA_CHECK_FAILED;
 }
 
 void nfsrdma_check_begin(struct nfsrdma_check *check, __u64 nonce)

@@ -109,3 +109,14 @@ __u32 nfsrdma_encode_error(void *buffer, __u32 xid, __u32 version,
 	return enc.length;
 }
 NFSRDMA_EXPORT(nfsrdma_encode_error);
+
+__u32 nfsrdma_encode_own(void *buffer, enum nfsrdma_proc proc)
+{
+	struct nfsrdma_encoder enc;
+
+	nfsrdma_encode_begin(&enc, buffer, NFSRDMA_HEADER_MIN, 0, 0, proc);
+	while (enc.length < NFSRDMA_HEADER_MIN)
+		nfsrdma_encode_end_list(&enc);
+	return enc.length;
+}
+NFSRDMA_EXPORT(nfsrdma_encode_own);

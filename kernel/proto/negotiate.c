@@ -17,6 +17,7 @@ void nfsrdma_offer_init(struct nfsrdma_offer *offer,
 		.inline_only = role == NFSRDMA_ROLE_CLIENT &&
 			       sizing->memreg == NFSRDMA_MEMREG_INLINE,
 		.takes_dropped = role == NFSRDMA_ROLE_CLIENT,
+		.has_reports = true,
 	};
 }
 NFSRDMA_EXPORT(nfsrdma_offer_init);

@@ -17,6 +17,7 @@
 #define OWN_FLAG_CLAIM 0x08
 #define OWN_FLAG_KEY 0x10
 #define OWN_FLAG_PROOF 0x20
+#define OWN_FLAG_REPORTS 0x40
 #define OWN_SIZE 24
 
 #define PROOF_OFFSET 40
@@ -72,6 +73,7 @@ __u32 nfsrdma_offer_encode(const struct nfsrdma_offer *offer, void *data)
 	p[12] = (offer->inline_only ? OWN_FLAG_INLINE_ONLY : 0) |
 		(offer->takes_dropped ? OWN_FLAG_TAKES_DROPPED : 0) |
 		(offer->takes_announcements ? OWN_FLAG_TAKES_ANNOUNCEMENTS : 0) |
+		(offer->has_reports ? OWN_FLAG_REPORTS : 0) |
 		(offer->has_claim ? OWN_FLAG_CLAIM : 0) |
 		(offer->has_key ? OWN_FLAG_KEY : 0) |
 		(offer->has_proof ? OWN_FLAG_PROOF : 0);
@@ -112,6 +114,7 @@ bool nfsrdma_offer_decode(struct nfsrdma_offer *offer, const void *data,
 	offer->inline_only = p[12] & OWN_FLAG_INLINE_ONLY;
 	offer->takes_dropped = p[12] & OWN_FLAG_TAKES_DROPPED;
 	offer->takes_announcements = p[12] & OWN_FLAG_TAKES_ANNOUNCEMENTS;
+	offer->has_reports = p[12] & OWN_FLAG_REPORTS;
 	offer->reject_cause = p[13];
 	offer->instance = load64(p + 16);
 	if (length >= NFSRDMA_PRIVATE_DATA_SIZE)

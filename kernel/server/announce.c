@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Telling a client the server's addresses, when it connects and when they change.
- * The message lands in a receive that the client keeps for callbacks: it has two,
- * and this server uses one.
- */
+/* The list of the server's addresses that one client gets. */
 
 #include <linux/jhash.h>
 #include <linux/sunrpc/addr.h>
 #include <net/ipv6.h>
-#include <nfsrdma/announcement.h>
 
-#include "server/server.h"
+#include "server/announce.h"
 
-static_assert(NFSRDMA_BACKCHANNEL_CREDITS >= 2);
 static_assert(NFSRDMA_ANNOUNCEMENT_SIZE(NFSRDMA_MAX_ANNOUNCED) <=
 	      NFSRDMA_INLINE_MIN);
 
@@ -89,57 +83,40 @@ static void fill(struct draft *draft)
 	mutex_unlock(&state->lock);
 }
 
-static bool post(struct nfsrdma_queue *queue,
-		 const struct nfsrdma_announcement *announcement)
-{
-	struct nfsrdma_send send;
-
-	if (!nfsrdma_send_take(queue, &send, 1,
-			       NFSRDMA_ANNOUNCEMENT_SIZE(announcement->count), 0))
-		return false;
-	nfsrdma_announcement_encode(announcement, nfsrdma_send_header(&send));
-	nfsrdma_sendq_post(queue, &send.wr, &send, NULL);
-	return true;
-}
-
-/* False if memory or the send queue is short. */
-static bool announce(struct nfsrdma_server_conn *sconn)
-{
-	struct draft *draft = kzalloc(sizeof(*draft), GFP_KERNEL);
-	bool is_done;
-	u32 digest;
-
-	if (!draft)
-		return false;
-	draft->sconn = sconn;
-	fill(draft);
-	digest = jhash(&draft->announcement, sizeof(draft->announcement), 0);
-	is_done = (sconn->has_announced && digest == sconn->announced_digest) ||
-		  post(&sconn->queue, &draft->announcement);
-	if (is_done) {
-		sconn->has_announced = true;
-		sconn->announced_digest = digest;
-	}
-	kfree(draft);
-	return is_done;
-}
-
-bool nfsrdma_announce_tick(struct nfsrdma_server_conn *sconn)
+bool nfsrdma_announcement_is_due(struct nfsrdma_server_conn *sconn)
 {
 	struct nfsrdma_ports *ports = &sconn->conn.state->ports;
-	int epoch = atomic_read(&ports->epoch);
 
 	if (!sconn->queue.params.peer_offer.takes_announcements ||
 	    !(sconn->answer.has_key || sconn->answer.has_proof))
 		return false;
+	nfsrdma_ports_want(ports);
+	return !sconn->has_announced ||
+	       sconn->announced_epoch != atomic_read(&ports->epoch);
+}
+
+void nfsrdma_announce(struct nfsrdma_server_conn *sconn,
+		      bool (*post)(struct nfsrdma_server_conn *sconn,
+				   const struct nfsrdma_announcement *list))
+{
+	struct nfsrdma_ports *ports = &sconn->conn.state->ports;
+	int epoch = atomic_read_acquire(&ports->epoch);
+	struct draft *draft;
+	u32 digest;
+
 	if (!nfsrdma_ports_want(ports))
-		return true;
-	/* Until its first call, a client may have no receive posted. */
-	if (!READ_ONCE(sconn->queue.keepalive.has_received) ||
-	    (sconn->has_announced && epoch == sconn->announced_epoch))
-		return false;
-	if (!announce(sconn))
-		return true;
-	sconn->announced_epoch = epoch;
-	return false;
+		return;
+	draft = kzalloc(sizeof(*draft), GFP_KERNEL);
+	if (!draft)
+		return;
+	draft->sconn = sconn;
+	fill(draft);
+	digest = jhash(&draft->announcement, sizeof(draft->announcement), 0);
+	if ((sconn->has_announced && digest == sconn->announced_digest) ||
+	    post(sconn, &draft->announcement)) {
+		sconn->has_announced = true;
+		sconn->announced_digest = digest;
+		sconn->announced_epoch = epoch;
+	}
+	kfree(draft);
 }

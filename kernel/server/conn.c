@@ -7,6 +7,7 @@
 #include "server/post.h"
 #include "server/ready.h"
 #include "server/sink.h"
+#include "server/timing.h"
 #include "server/transfer.h"
 
 /* Connections beyond these get smaller queues. */
@@ -27,6 +28,7 @@ static void get_load(struct nfsrdma_conn *conn, struct nfsrdma_load *load)
 	load->max_payload = NFSRDMA_PAYLOAD_MAX;
 	load->draining = nfsrdma_queue_draining(&sconn->queue);
 	load->is_unprivileged = !sconn->is_privileged;
+	nfsrdma_timing_describe(sconn, load);
 }
 
 /* Other clients fall back on chunks when the inline size shrinks. */
@@ -94,7 +96,7 @@ static unsigned int queue_in_flight(struct nfsrdma_queue *queue)
 static bool queue_tick(struct nfsrdma_queue *queue)
 {
 	struct nfsrdma_server_conn *sconn = nfsrdma_server_conn_of_queue(queue);
-	bool must_announce = nfsrdma_announce_tick(sconn);
+	bool must_announce = nfsrdma_notice_tick(sconn);
 
 	nfsrdma_peer_tick(sconn);
 	nfsrdma_ready_resume(sconn);
@@ -172,11 +174,13 @@ nfsrdma_server_conn_alloc(struct svc_xprt *listener,
 	kref_init(&sconn->ref);
 	INIT_WORK(&sconn->close_work, close_server);
 	INIT_WORK(&sconn->release_work, nfsrdma_calls_release);
+	sconn->reported_at = jiffies;
 	sconn->max_call = min_t(u32, listener->xpt_server->sv_max_mesg,
 				NFSRDMA_PAYLOAD_MAX + PAGE_SIZE);
 	spin_lock_init(&sconn->lock);
 	INIT_LIST_HEAD(&sconn->ready);
 	INIT_LIST_HEAD(&sconn->ready_bulk);
+	INIT_LIST_HEAD(&sconn->unanswered);
 	INIT_LIST_HEAD(&sconn->released);
 	INIT_LIST_HEAD(&sconn->writes);
 	INIT_LIST_HEAD(&sconn->held);

@@ -2,7 +2,7 @@
 /* The credits that a client is granted, and the receives that back them. */
 
 #include "core/trace.h"
-#include "server/server.h"
+#include "server/timing.h"
 
 #define MAPPING_MEMORY HZ
 
@@ -181,6 +181,7 @@ u32 nfsrdma_grant_answer(struct nfsrdma_server_conn *sconn,
 		trace_nfsrdma_grant(sconn->conn.id, grant);
 	}
 
+	nfsrdma_timing_answered(call);
 	call->buffer.pinned = false;
 	atomic_dec(&sconn->calls);
 	if (queue->buffers.count <= grant + NFSRDMA_SPARE_RECEIVES) {

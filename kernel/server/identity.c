@@ -7,41 +7,70 @@
  * Both need a reserved port, so that an ordinary user can neither get a key nor
  * use one. The key changes when another nfsrdma client, or the same after a
  * reboot, connects from the address, so that an earlier owner loses it.
+ *
+ * A key is also for the server address that it was given at. That may be a service
+ * address, which a cluster moves to another server, and the rails must follow it.
+ * So a claim holds only while this host has that address, and nfsd is told that the
+ * rail came by it, which makes nfsd close the rail when the address goes.
  */
 
 #include <linux/random.h>
+#include <linux/sunrpc/addr.h>
 
 #include "core/proof.h"
 #include "server/identity.h"
 
-static u64 proof_for(const struct nfsrdma_server_conn *sconn,
-		     const struct nfsrdma_peer *peer, enum nfsrdma_role prover)
-{
-	const struct nfsrdma_queue_params *params = &sconn->queue.params;
+struct search {
+	struct nfsrdma_server_conn *sconn;
+	const struct nfsrdma_peer *peer;
+};
 
-	return nfsrdma_proof(peer->key, prover, &params->peer, &params->local);
+static void make_key(const struct nfsrdma_peer *peer,
+		     const union nfsrdma_address *service, u64 *key)
+{
+	key[0] = nfsrdma_proof(peer->key, 0, &peer->address, service);
+	key[1] = nfsrdma_proof(peer->key, 1, &peer->address, service);
+}
+
+/* The claim has no room to say which address its key is for. */
+static void try_address(const struct nfsrdma_own_address *own, void *context)
+{
+	const struct search *search = context;
+	struct nfsrdma_server_conn *sconn = search->sconn;
+	const struct nfsrdma_queue_params *params = &sconn->queue.params;
+	union nfsrdma_address service;
+	u64 key[2];
+
+	nfsrdma_address_set_ip(&service, &own->ip);
+	make_key(search->peer, &service, key);
+	if (params->peer_offer.proof !=
+	    nfsrdma_proof(key, NFSRDMA_ROLE_CLIENT, &params->peer, &params->local))
+		return;
+	rpc_set_port(&service.sa, rpc_get_port(&params->local.sa));
+	sconn->service = service;
+	sconn->answer.has_proof = true;
+	sconn->answer.proof =
+		nfsrdma_proof(key, NFSRDMA_ROLE_SERVER, &params->peer, &params->local);
 }
 
 void nfsrdma_identity_claim(struct nfsrdma_server_conn *sconn)
 {
 	const struct nfsrdma_queue_params *params = &sconn->queue.params;
 	const struct nfsrdma_offer *offer = &params->peer_offer;
-	struct nfsrdma_ip claim = { .length =
-					    nfsrdma_ip_of(&params->peer).length };
+	struct nfsrdma_ip claim = { nfsrdma_ip_of(&params->peer).length };
+	struct nfsrdma_net *state = sconn->conn.state;
+	struct search search = { sconn };
 	union nfsrdma_address address;
-	const struct nfsrdma_peer *peer;
 
 	if (!offer->has_claim || !offer->has_proof)
 		return;
 	memcpy(claim.bytes, offer->claim, claim.length);
 	nfsrdma_address_set_ip(&address, &claim);
-	peer = nfsrdma_peer_find(sconn->conn.state, &address);
-	if (!peer || !peer->key_holder ||
-	    offer->proof != proof_for(sconn, peer, NFSRDMA_ROLE_CLIENT))
-		return;
-	nfsrdma_conn_identify(&sconn->conn, &address);
-	sconn->answer.has_proof = true;
-	sconn->answer.proof = proof_for(sconn, peer, NFSRDMA_ROLE_SERVER);
+	search.peer = nfsrdma_peer_find(state, &address);
+	if (search.peer && search.peer->key_holder)
+		nfsrdma_ports_walk(&state->ports, try_address, &search);
+	if (sconn->answer.has_proof)
+		nfsrdma_conn_identify(&sconn->conn, &address);
 }
 
 static void change_key(struct nfsrdma_peer *peer, u64 holder)
@@ -70,5 +99,5 @@ void nfsrdma_identity_give_key(struct nfsrdma_server_conn *sconn)
 	if (peer->key_holder != holder)
 		change_key(peer, holder);
 	sconn->answer.has_key = true;
-	memcpy(sconn->answer.key, peer->key, sizeof(peer->key));
+	make_key(peer, &params->local, sconn->answer.key);
 }

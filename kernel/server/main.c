@@ -37,7 +37,7 @@ static void address_removed(struct svc_xprt *xprt)
 {
 	nfsrdma_queue_fail(&nfsrdma_server_conn_of(xprt)->queue,
 			   NFSRDMA_CAUSE_PORT_DOWN,
-			   "the local address was removed");
+			   "the address that the client mounted was removed");
 }
 
 /* ready.c offers nfsd only connections that have room. */

@@ -8,6 +8,7 @@
 
 #include "compat/sunrpc.h"
 #include "server/ready.h"
+#include "server/timing.h"
 
 /* Offers that are made for one hold of the lock. */
 #define BATCH 8
@@ -48,7 +49,7 @@ static struct nfsrdma_server_call *first_call(struct nfsrdma_server_conn *sconn)
 		       bulk;
 }
 
-/* A call with no credential and no arguments needs no privilege, and no limit. */
+/* A call with no credential and no arguments needs no privilege. */
 static bool is_null_call(const struct nfsrdma_server_call *call)
 {
 	return call->layout.length <= NFSRDMA_NULL_CALL_SIZE;
@@ -87,7 +88,7 @@ static u32 likely_bytes(const struct nfsrdma_server_call *call)
 	const struct nfsrdma_header *header = &call->header;
 	u64 i, results = 0;
 
-	if (call->verdict || is_null_call(call))
+	if (call->verdict || (is_null_call(call) && !header->write_count))
 		return 0;
 	for (i = 0; i < header->write_count; i++)
 		results += header->write[i].length;
@@ -106,6 +107,8 @@ offer_next(struct nfsrdma_scheduler *scheduler, u64 now)
 	while ((share = nfsrdma_share_pick(shares, now))) {
 		sconn = container_of(share, struct nfsrdma_server_conn, share);
 		if (may_run(sconn)) {
+			if (unlikely(sconn->stalled_since))
+				nfsrdma_timing_stalled(sconn, false, now);
 			nfsrdma_share_offer(shares, share,
 					    likely_bytes(first_call(sconn)),
 					    now);
@@ -114,6 +117,7 @@ offer_next(struct nfsrdma_scheduler *scheduler, u64 now)
 			set_bit(XPT_DATA, &sconn->xprt.xpt_flags);
 			return sconn;
 		}
+		nfsrdma_timing_stalled(sconn, true, now);
 		nfsrdma_share_withdraw(shares, share, now);
 	}
 	return NULL;
@@ -178,6 +182,7 @@ void nfsrdma_call_ready(struct nfsrdma_server_conn *sconn,
 {
 	u64 now = lock(sconn->scheduler);
 
+	nfsrdma_timing_ready(call, now);
 	/* Kerberos calls keep their order; see gss.c. */
 	list_add_tail(&call->node, call->has_bulk_reply && !call->is_kerberos ?
 					   &sconn->ready_bulk :
@@ -231,6 +236,7 @@ struct nfsrdma_server_call *nfsrdma_call_take_ready(struct svc_rqst *rqstp)
 			call = first_call(sconn);
 			list_del(&call->node);
 			call->charge = sconn->share.charge;
+			nfsrdma_timing_taken(call, now);
 			want_turn(sconn);
 		}
 	}
@@ -242,8 +248,6 @@ void nfsrdma_ready_settle(struct nfsrdma_server_conn *sconn,
 			  const struct nfsrdma_share_charge *charge,
 			  ktime_t time, u32 bytes)
 {
-	nfsrdma_count(&sconn->conn, NFSD_US,
-		      DIV_ROUND_CLOSEST_ULL(time, NSEC_PER_USEC));
 	spin_lock(&sconn->scheduler->lock);
 	nfsrdma_share_settle(sconn->share.peer, charge, time, bytes);
 	spin_unlock(&sconn->scheduler->lock);

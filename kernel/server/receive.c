@@ -8,6 +8,7 @@
 #include "server/ready.h"
 #include "server/sink.h"
 #include "server/splice.h"
+#include "server/timing.h"
 
 static u32 segments_of(const struct nfsrdma_header *header)
 {
@@ -41,7 +42,7 @@ static void count(struct nfsrdma_conn *conn,
 		      header->has_reply ? header->reply.count : 0);
 }
 
-/* Consumes a callback's reply or an unanswerable message. False for a call. */
+/* Consumes any message that gets no answer. False for a call. */
 static bool take_other(struct nfsrdma_server_conn *sconn,
 		       struct nfsrdma_server_call *call)
 {
@@ -53,6 +54,9 @@ static bool take_other(struct nfsrdma_server_conn *sconn,
 	    (call->verdict == NFSRDMA_HEADER_BAD_PROC &&
 	     header->proc == NFSRDMA_ERROR))
 		nfsrdma_count(&sconn->conn, BAD_MESSAGES, 1);
+	else if (call->verdict == NFSRDMA_HEADER_BAD_PROC &&
+		 header->proc == NFSRDMA_NOTED && READ_ONCE(sconn->awaits_noted))
+		WRITE_ONCE(sconn->awaits_noted, false);
 	else if (!call->verdict &&
 		 (header->is_reply || header->proc == NFSRDMA_ERROR))
 		nfsrdma_callback_receive(sconn, call);
@@ -155,6 +159,7 @@ void nfsrdma_call_receive(struct nfsrdma_queue *queue,
 	call->arrived = ktime_get();
 	if (!nfsrdma_grant_covers(sconn, atomic_inc_return(&sconn->calls)))
 		return;
+	nfsrdma_timing_arrived(call);
 	nfsrdma_keepalive_busy(queue);
 
 	/* A bad call goes to a thread too, because the answer may have to wait. */

@@ -16,7 +16,10 @@
 #include "server/ready.h"
 #include "server/sink.h"
 #include "server/splice.h"
+#include "server/timing.h"
 #include "server/transfer.h"
+
+#define FILLER_MAX SZ_256K
 
 struct reply {
 	struct nfsrdma_server_conn *sconn;
@@ -29,6 +32,7 @@ struct reply {
 	u32 moved_bytes;
 	u32 reduced; /* the length without them and their padding */
 	bool is_long;
+	u32 filler; /* see plan_filler() */
 
 	struct nfsrdma_batch batch;
 };
@@ -97,7 +101,7 @@ static void encode_header(const struct reply *reply,
 	nfsrdma_encode_end_list(enc);
 	for (i = 0; i < header->write_count; i++)
 		nfsrdma_encode_echo(enc, &header->write[i],
-				    reply->moved[i].length);
+				    reply->filler ?: reply->moved[i].length);
 	nfsrdma_encode_end_list(enc);
 	if (header->has_reply)
 		nfsrdma_encode_echo(enc, &header->reply,
@@ -112,6 +116,21 @@ static u32 header_size(const struct nfsrdma_header *call)
 	return call->size - call->read_count * NFSRDMA_READ_ENTRY_SIZE;
 }
 
+/*
+ * "nfsrdmactl probe" offers a Write chunk with a NULL call, which has no use for
+ * one. It gets that filled with zeros, to test the link without a file.
+ */
+static void plan_filler(struct reply *reply)
+{
+	const struct nfsrdma_server_call *call = reply->call;
+
+	if (likely(call->layout.length > NFSRDMA_NULL_CALL_SIZE) ||
+	    call->header.write_count != 1 ||
+	    !reply->sconn->queue.params.peer_offer.is_nfsrdma)
+		return;
+	reply->filler = min_t(u32, call->header.write[0].length, FILLER_MAX);
+}
+
 /* Returns false if the reply does not fit what the client offered. */
 static bool plan(struct reply *reply)
 {
@@ -120,6 +139,7 @@ static bool plan(struct reply *reply)
 	const struct nfsrdma_header *header = &call->header;
 	u32 i, start = 0;
 
+	plan_filler(reply);
 	reply->reduced = reply->length;
 	for (i = 0; i < call->payload_count; i++) {
 		struct nfsrdma_payload payload = call->payloads[i];
@@ -155,8 +175,8 @@ static int make_room(struct reply *reply, int err)
 }
 
 /* plan() has checked that the chunk is long enough. */
-static int write_range(struct reply *reply, struct cursor *cursor, u32 offset,
-		       u32 length)
+static int write_range(struct reply *reply, struct cursor *cursor,
+		       const struct xdr_buf *xdr, u32 offset, u32 length)
 {
 	u32 budget = reply->sconn->queue.params.sizing.max_post - 1;
 	struct nfsrdma_transfer *transfer;
@@ -171,7 +191,7 @@ static int write_range(struct reply *reply, struct cursor *cursor, u32 offset,
 		target.length = min(target.length, length);
 
 		transfer = nfsrdma_transfer_build(
-			reply->sconn, reply->xdr, offset, &target,
+			reply->sconn, xdr, offset, &target,
 			DMA_TO_DEVICE, budget - reply->batch.requests);
 		if (IS_ERR(transfer)) {
 			err = make_room(reply, PTR_ERR(transfer));
@@ -211,22 +231,34 @@ static bool kept_range(const struct reply *reply, u32 *index,
 	return true;
 }
 
+static noinline_for_stack int write_filler(struct reply *reply)
+{
+	struct cursor cursor = { .chunk = &reply->call->header.write[0] };
+	struct page *pages[DIV_ROUND_UP(FILLER_MAX, PAGE_SIZE)];
+	const struct xdr_buf zeros = { .pages = pages, .page_len = reply->filler };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(pages); i++)
+		pages[i] = ZERO_PAGE(0);
+	return write_range(reply, &cursor, &zeros, 0, reply->filler);
+}
+
 static int write_chunks(struct reply *reply)
 {
 	const struct nfsrdma_header *header = &reply->call->header;
 	struct nfsrdma_payload range;
 	struct cursor cursor;
-	int err = 0;
+	int err = unlikely(reply->filler) ? write_filler(reply) : 0;
 	u32 i;
 
 	for (i = 0; !err && i < header->write_count; i++) {
 		cursor = (struct cursor){ .chunk = &header->write[i] };
-		err = write_range(reply, &cursor, reply->moved[i].offset,
+		err = write_range(reply, &cursor, reply->xdr, reply->moved[i].offset,
 				  reply->moved[i].length);
 	}
 	cursor = (struct cursor){ .chunk = &header->reply };
 	for (i = 0; !err && reply->is_long && kept_range(reply, &i, &range);)
-		err = write_range(reply, &cursor, range.offset, range.length);
+		err = write_range(reply, &cursor, reply->xdr, range.offset, range.length);
 	return err;
 }
 
@@ -322,10 +354,14 @@ static int answer(struct nfsrdma_server_call *call, struct svc_rqst *rqstp)
 		.batch.transfers = LIST_HEAD_INIT(reply.batch.transfers),
 	};
 	struct nfsrdma_share_charge charge = call->charge;
+	struct nfsrdma_waits waits = call->waits;
 	u32 call_length = call->layout.length;
 	ktime_t now, arrived = call->arrived;
 	int err = 0;
 
+	/* A wait for the link from here on is none for the storage. */
+	waits.sleeps = current->nvcsw - waits.sleeps;
+	WRITE_ONCE(call->stage, NFSRDMA_STAGE_LINK);
 	if (likely(plan(&reply))) {
 		err = send_reply(&reply);
 	} else {
@@ -345,8 +381,9 @@ static int answer(struct nfsrdma_server_call *call, struct svc_rqst *rqstp)
 	}
 	now = ktime_get();
 	nfsrdma_conn_count_latency(&sconn->conn, ktime_sub(now, arrived));
+	nfsrdma_timing_count(sconn, &waits, ktime_sub(now, rqstp->rq_stime));
 	nfsrdma_ready_settle(sconn, &charge, ktime_sub(now, rqstp->rq_stime),
-			     call_length + reply.length);
+			     call_length + reply.length + reply.filler);
 	return err ?: reply.length;
 }
 

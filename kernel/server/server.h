@@ -31,6 +31,15 @@ struct nfsrdma_payload {
 	u32 length;
 };
 
+/* What a call has waited for, in nanoseconds. See timing.c. */
+struct nfsrdma_waits {
+	u64 reads;
+	u64 limit;
+	u64 link;
+	u64 thread;
+	unsigned long sleeps; /* of its thread; when it took the call, then since */
+};
+
 /*
  * A call is the receive that it arrived in, and so is its own credit: it is
  * posted again just before the reply. It passes from the completion, through
@@ -48,6 +57,11 @@ struct nfsrdma_server_call {
 	bool is_kerberos; /* unless it is a long call */
 	bool has_bulk_reply; /* going by its chunks */
 	bool was_dropped; /* by nfsd, and the client is to be told */
+
+	/* See timing.c. */
+	struct list_head by_age;
+	enum nfsrdma_stage stage;
+	struct nfsrdma_waits waits;
 
 	/* See gss.c. */
 	struct nfsrdma_gss_context *gss_context;
@@ -91,8 +105,13 @@ struct nfsrdma_server_conn {
 	bool awaits_verdict;
 	unsigned long admitted;
 	struct nfsrdma_offer answer; /* see identity.h */
+	union nfsrdma_address service; /* of a rail: the address that was mounted */
 
-	/* The timer's; see announce.c. */
+	/* The timer's; see notice.c, announce.c and timing.c. */
+	bool awaits_noted; /* a completion clears it */
+	unsigned long reported_at;
+	u64 reported_calls;
+	u64 reported_latency;
 	bool has_announced;
 	int announced_epoch;
 	u32 announced_digest;
@@ -104,6 +123,8 @@ struct nfsrdma_server_conn {
 	struct list_head ready_bulk; /* those that other calls may pass */
 	u32 tcp_calls; /* nfsd's count, at the offer */
 	bool is_stalled; /* it has calls that cannot run just now */
+	u64 stalled_since;
+	u64 stalled_ns;
 
 	/* The timer's; see idle.c. */
 	u64 rpcs_at_tick;
@@ -111,6 +132,7 @@ struct nfsrdma_server_conn {
 
 	/* Innermost. */
 	spinlock_t lock;
+	struct list_head unanswered; /* oldest first */
 	struct list_head released; /* duplicates whose original has finished */
 	struct list_head writes; /* posted transfers, in queue order */
 	struct list_head
@@ -206,8 +228,8 @@ void nfsrdma_peer_tick(struct nfsrdma_server_conn *sconn);
 /* idle.c: returns whether there is memory to give back at a later tick. */
 bool nfsrdma_idle_tick(struct nfsrdma_server_conn *sconn);
 
-/* announce.c: returns whether it needs another tick soon. */
-bool nfsrdma_announce_tick(struct nfsrdma_server_conn *sconn);
+/* notice.c: returns whether it needs another tick soon. */
+bool nfsrdma_notice_tick(struct nfsrdma_server_conn *sconn);
 
 /* receive.c */
 void nfsrdma_call_receive(struct nfsrdma_queue *queue,

@@ -12,7 +12,7 @@ namespace {
 
 // The first byte of each reply is its length in words.
 void run_check(const uint8_t* data, size_t size) {
-    nfsrdma_check check{.exports = {2, {{3, 8}, {4, NFSRDMA_HANDLE_MAX}}}};
+    nfsrdma_check check{.exports = {2, {{3, NFSRDMA_HANDLE_MAX}, {4, NFSRDMA_HANDLE_MAX}}}};
     nfsrdma_check_begin(&check, 1);
     for (unsigned calls = 0; check.step < NFSRDMA_CHECK_DONE; ++calls) {
         std::vector<uint8_t> call(NFSRDMA_CHECK_CALL_MAX);

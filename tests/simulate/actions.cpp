@@ -130,7 +130,9 @@ std::optional<Client::Event> Client::run(const nfsrdma_action& action) {
         queues_[action.place] = std::make_shared<Queue>(world_, server_, [this] { kick(); });
         queues_[action.place]->settings = next_settings_;
         queues_[action.place]->rail = rail_of(machine_.queues[action.place].path.remote);
-        queues_[action.place]->claim = machine_.queues[action.place].claim;
+        if (!machine_.queues[action.place].is_home) {
+            queues_[action.place]->claim = machine_.queues[action.place].claim;
+        }
         break;
     case NFSRDMA_DO_WAKE_TASKS:
         wake_task();

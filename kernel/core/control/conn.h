@@ -37,12 +37,22 @@ struct nfsrdma_path_info {
 	bool is_discovered;
 };
 
+struct nfsrdma_call_info {
+	enum nfsrdma_stage stage; /* NONE: there is no call */
+	u32 xid;
+	ktime_t age;
+	char operation[24];
+};
+
 /* Values that change too often to keep in nfsrdma_conn; see get_load(). */
 struct nfsrdma_load {
 	u32 credits;
 	enum nfsrdma_limiter credits_limiter;
 	u32 in_flight;
 	u32 max_payload;
+	struct nfsrdma_call_info oldest;
+	u32 nfsd_threads; /* 0 if not known */
+	u32 server_cpus;
 	enum nfsrdma_substate substate; /* a client's */
 	bool draining;
 	bool is_unprivileged; /* a server's */

@@ -254,6 +254,23 @@ static int put_path(struct sk_buff *skb, const struct nfsrdma_path_info *path)
 	return end_nest(skb, nest, failed);
 }
 
+static int put_oldest(struct sk_buff *skb, const struct nfsrdma_call_info *call)
+{
+	struct nlattr *nest;
+
+	if (!call->stage)
+		return 0;
+	nest = nla_nest_start(skb, NFSRDMA_A_CONN_OLDEST_CALL);
+	return end_nest(
+		skb, nest,
+		!nest || nla_put_u32(skb, NFSRDMA_A_CALL_XID, call->xid) ||
+			nla_put_u64_64bit(skb, NFSRDMA_A_CALL_AGE,
+					  ktime_to_us(call->age),
+					  NFSRDMA_A_CALL_PAD) ||
+			put_text(skb, NFSRDMA_A_CALL_OPERATION, call->operation) ||
+			nla_put_u32(skb, NFSRDMA_A_CALL_STAGE, call->stage));
+}
+
 int nfsrdma_put_conn(struct sk_buff *skb, struct nfsrdma_conn *conn)
 {
 	struct nfsrdma_load load = {};
@@ -276,7 +293,9 @@ int nfsrdma_put_conn(struct sk_buff *skb, struct nfsrdma_conn *conn)
 			      NFSRDMA_A_CONN_PAD) ||
 	    put_flag_if(skb, load.is_unprivileged,
 			NFSRDMA_A_CONN_UNPRIVILEGED) ||
-	    put_counted(skb, conn))
+	    put_u32_if(skb, load.nfsd_threads, NFSRDMA_A_CONN_NFSD_THREADS, load.nfsd_threads) ||
+	    put_u32_if(skb, load.server_cpus, NFSRDMA_A_CONN_SERVER_CPUS, load.server_cpus) ||
+	    put_oldest(skb, &load.oldest) || put_counted(skb, conn))
 		return -EMSGSIZE;
 
 	spin_lock(&conn->lock);

@@ -28,8 +28,9 @@ static struct nfsrdma_signalled_request *retire(struct nfsrdma_sendq *sendq,
 	if (WARN_ON_ONCE(!signalled))
 		return NULL;
 	list_del(&signalled->node);
-	WRITE_ONCE(sendq->round_trip,
-		   ktime_sub(ktime_get(), signalled->posted));
+	if (work != NFSRDMA_WORK_INVALIDATE)
+		WRITE_ONCE(sendq->round_trip,
+			   ktime_sub(ktime_get(), signalled->posted));
 	if ((s32)(signalled->seq - sendq->retired) > 0) {
 		sendq->free_slots += signalled->seq - sendq->retired;
 		sendq->retired = signalled->seq;

@@ -17,6 +17,8 @@ scenario --timeout 400 --reload busy-root busy_root
 scenario --timeout 400 --reload scale-out scale_out
 scenario --timeout 400 --reload rename-waits-v3 rename_waits 3
 scenario --timeout 400 --reload rename-waits-v4.0 rename_waits 4.0
+scenario --timeout 400 --reload soft-rename-fails soft_rename_fails
+scenario --timeout 400 --reload frozen-export frozen_export
 scenario --timeout 400 --reload rail-given-up rail_given_up
 
 # refused_rail VERSION [OTHER-CLIENTS]
@@ -61,6 +63,7 @@ start_twin() {
 
 stop_twin() {
 	unmount_all
+	pkill -x nfsrdma-peer
 	rpc.nfsd 0
 	pkill -x rpc.mountd
 	exportfs -ua
@@ -76,10 +79,10 @@ other_server() {
 	start_io
 	wait_for 60 paths_are "$SERVER up 4, $CLIENT skipped 0"
 	assert_skipped_as wrong-server
-	doctor_names warning wrong-server
 	finish_io
 	assert_ge "$(peer_saw calls)" 3 "the number of calls of the check"
 	assert_eq "$(peer_saw chunked_calls) $(ls -A /export)" '0 ' "the I/O that the other server got"
+	doctor_names warning wrong-server
 }
 
 busy_root() {
@@ -122,6 +125,19 @@ rename_waits() {
 	restore_rail cut 0
 	wait "$RENAME"
 	assert_rename_was_cached
+}
+
+soft_rename_fails() {
+	start_waiting_rename 4.0,soft,timeo=100,retrans=1
+	wait_for 90 eval "! kill -0 $RENAME 2>/dev/null"
+	assert_fails wait "$RENAME"
+}
+
+frozen_export() {
+	freeze_export
+	mount_listed_rails 3
+	ls /mnt{,,,} >/dev/null
+	wait_for 60 json_holds '.connections[0].paths | map(.state) == ["up", "up"]' nfsrdmactl status --json
 }
 
 rail_given_up() {

@@ -15,6 +15,8 @@ scenario --reload --full mount-while-down mount_while_down
 scenario --timeout 400 --reload --full restart restart
 scenario --timeout 400 --reload --full restart-on-one-rail restart_on_one_rail
 scenario --timeout 400 --reload --full restart-on-refused-rail restart_on_refused_rail
+scenario --timeout 400 --reload --full service-address-moves service_address_moves
+scenario --timeout 400 --reload --full rerouted rerouted
 scenario --timeout 400 --reload --full standby-dies standby_dies
 scenario --timeout 400 --reload --full by-speed by_speed
 scenario --timeout 400 --reload --full lossy-rail lossy_rail
@@ -160,6 +162,42 @@ restart_on_refused_rail() {
 	restart_without_first_rail
 	wait_for 90 history_names not-exported
 	finish_on_both_rails
+}
+
+# A cluster takes the address away and then the export, and later brings both back.
+service_address_moves() {
+	local service=${SERVER%.*}.101
+
+	add_server_addresses 101
+	nfs_mount 3 nconnect=4 "$service:/export"
+	start_io
+	wait_for 60 spread_is 2 2
+	on_server "ip address delete $service/24 dev eth0"
+	export_to '203.0.113.1(rw)'
+	wait_for 60 history_names wrong-server
+	spread_is 0 0
+	export_to '*(rw)'
+	on_server "ip address add $service/24 dev eth0"
+	server revive_connection_manager
+	finish_io
+}
+
+# Routing takes the mounted address by the second rail, where the server answers for it too.
+rerouted() {
+	export_to "$CLIENT(rw)"
+	nfs_mount 3 nconnect=4
+	start_io
+	wait_for 60 spread_is 2 2
+	defer on_server "ip address delete $SERVER/32 dev eth1; ip route delete $CLIENT2/32"
+	defer ip route delete "$SERVER/32"
+	defer unmount_all
+	on_server "ip address add $SERVER/32 dev eth1; ip route add $CLIENT2/32 dev eth1"
+	ip route add "$SERVER/32" dev eth1 src "$CLIENT2"
+	lose_rail device 0
+	wait_for 90 json_holds "any(.connections[]; .state == \"connected\" and .peer == \"$SERVER:2050\" and
+		(.local | startswith(\"$CLIENT2\")))" nfsrdmactl status --json
+	finish_io
+	assert_one_peer "$CLIENT"
 }
 
 standby_dies() {
