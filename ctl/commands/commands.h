@@ -18,5 +18,6 @@ std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> reconnect_command();
 std::unique_ptr<Command> activate_command();
 std::unique_ptr<Command> deactivate_command();
+std::unique_ptr<Command> upgrade_command();
 
 } // namespace nfsrdma::cli

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
         {"reconnect", "Drain and close a connection, or all with an address", reconnect_command},
         {"activate", "Switch from the kernel's own transport to nfsrdma", activate_command},
         {"deactivate", "Switch back to the kernel's own transport", deactivate_command},
+        {"upgrade", "Load the installed version, and restart nfsd around that", upgrade_command},
     };
     return run_subcommand("nfsrdmactl", "Inspect, tune and diagnose NFS over RDMA", subcommands,
                           argc, argv);

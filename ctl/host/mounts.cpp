@@ -28,6 +28,8 @@ std::string option(libmnt_fs* entry, const char* name) {
 
 NfsMount describe(libmnt_fs* entry) {
     const dev_t device = mnt_fs_get_devno(entry);
+    unsigned long propagation = 0;
+    mnt_fs_get_propagation(entry, &propagation);
     return {
         .source = mnt_fs_get_source(entry),
         .mount_point = mnt_fs_get_target(entry),
@@ -38,6 +40,7 @@ NfsMount describe(libmnt_fs* entry) {
         .port = static_cast<uint16_t>(parse_count(option(entry, "port")).value_or(0)),
         .rsize = parse_count(option(entry, "rsize")).value_or(0),
         .nconnect = parse_count(option(entry, "nconnect")).value_or(1),
+        .propagated = (propagation & (MS_SHARED | MS_SLAVE)) != 0,
     };
 }
 
@@ -64,16 +67,21 @@ void add_local_ports(std::vector<NfsMount>& mounts, const std::string& statistic
 
 } // namespace
 
-std::vector<NfsMount> read_nfs_mounts(const std::string& root) {
+std::vector<NfsMount> read_process_mounts(const std::string& directory) {
     const Handle<libmnt_table, mnt_unref_table> table(mnt_new_table());
     const Handle<libmnt_iter, mnt_free_iter> cursor(mnt_new_iter(MNT_ITER_FORWARD));
     std::vector<NfsMount> mounts;
-    mnt_table_parse_file(table.get(), (root + "/proc/self/mountinfo").c_str());
+    mnt_table_parse_file(table.get(), (directory + "/mountinfo").c_str());
     for (libmnt_fs* entry = nullptr; mnt_table_next_fs(table.get(), cursor.get(), &entry) == 0;) {
         if (is_nfs(mnt_fs_get_fstype(entry))) {
             mounts.push_back(describe(entry));
         }
     }
+    return mounts;
+}
+
+std::vector<NfsMount> read_nfs_mounts(const std::string& root) {
+    std::vector<NfsMount> mounts = read_process_mounts(root + "/proc/self");
     add_local_ports(mounts, read_attribute(root + "/proc/self/mountstats").value_or(""));
     return mounts;
 }

@@ -21,6 +21,7 @@ struct NfsMount {
     uint64_t rsize = 0;
     uint64_t nconnect = 1;
     std::vector<uint16_t> local_ports; // of its RDMA connections; 0 for one that is down
+    bool propagated = false;           // an unmount in a related namespace reaches it
 
     [[nodiscard]] bool uses_rdma() const { return protocol.starts_with("rdma"); }
     [[nodiscard]] bool is_served_by(const Endpoint& peer) const {
@@ -30,6 +31,9 @@ struct NfsMount {
 
 // `root` is put before /proc, for tests on a fixture tree.
 std::vector<NfsMount> read_nfs_mounts(const std::string& root = "");
+
+// Those of a process's namespace, from its directory in /proc. They have no local ports.
+std::vector<NfsMount> read_process_mounts(const std::string& directory);
 
 // Sorted, from nfsd's portlist. Empty if nfsd is not running or the file may not be read.
 std::vector<uint16_t> read_nfsd_rdma_ports(const std::string& root = "");
