@@ -9,6 +9,9 @@ scenario --reload round-trip round_trip
 scenario --full --reload server server_round_trip
 scenario --full --reload nothing-loaded nothing_loaded
 scenario --full --reload failed-load failed_load
+scenario --full --reload holders holders
+scenario --full --reload --timeout 400 upgrade upgrade
+scenario --full --reload modprobe-remove modprobe_remove
 
 loaded() {
 	awk '$1 ~ /^(nfsrdma_(core|client|server)|rpcrdma)$/ { print $1 }' /proc/modules | sort | xargs
@@ -74,4 +77,72 @@ failed_load() {
 	defer rm /etc/modprobe.d/broken.conf
 	assert_refused 1 'cannot load nfsrdma_core.*before is in place' nfsrdmactl activate
 	assert_eq "$(loaded)" rpcrdma
+}
+
+holders() {
+	local pid
+
+	nfs_mount 3
+	unshare --mount sleep 600 &
+	pid=$!
+	wait_for 30 grep -qx sleep /proc/$pid/comm
+	nfs_umount
+	assert_refused 1 "on /mnt in the namespace mnt:\[[0-9]+\] of sleep \(PID $pid\)$" nfsrdmactl deactivate
+	kill $pid
+	wait $pid || true
+
+	nfs_mount 3
+	env --chdir /mnt sleep 600 &
+	pid=$!
+	wait_for 30 grep -qx sleep /proc/$pid/comm
+	assert_refused 1 "on /mnt, in use by sleep \(PID $pid\)$" nfsrdmactl deactivate
+	umount -l /mnt
+	assert_refused 1 "'umount -l' detached, in use by sleep \(PID $pid\)$" nfsrdmactl deactivate
+}
+
+# The directory is made anew each time the module loads.
+module_identity() {
+	stat -c %i /sys/module/nfsrdma_core
+}
+
+upgrade() {
+	local before threads
+
+	nfs_mount 3
+	assert_refused 1 "the mount of $SERVER:/export on /mnt$" nfsrdmactl upgrade --force
+	tune_server --peer 203.0.113.0/24 allow=no
+	before=$(server module_identity)
+	threads=$(server cat /proc/fs/nfsd/threads)
+	assert_json '.changed == false' server nfsrdmactl upgrade --json
+	assert_eq "$(server module_identity)" "$before"
+
+	start_io
+	await_io
+	assert_json '.changed and .nfsd_restarted' server nfsrdmactl upgrade --force --json
+	finish_io
+	[[ $(server module_identity) != "$before" ]] || fail "the modules were not loaded again"
+	assert_eq "$(server cat /proc/fs/nfsd/threads)" "$threads"
+	assert_json '[.listeners[].port] | unique == [2050, 20049]' server nfsrdmactl status --json
+	assert_eq "$(server setting allow --server --peer 203.0.113.1)" no
+}
+
+removed_by() {
+	modprobe -r "$1" && [[ -z $(loaded) ]]
+}
+
+modprobe_remove() {
+	local name
+
+	nfs_mount 3
+	assert_fails modprobe -r rpcrdma
+	write_and_verify 1
+	nfs_umount
+	for name in rpcrdma rpcrdma6 xprtrdma svcrdma; do
+		nfsrdmactl activate
+		wait_for 30 removed_by $name
+		assert_no_match "$(ls /sys/module/rdma_cm/holders 2>&1)" nfsrdma
+	done
+	modprobe -r rpcrdma
+	nfsrdmactl deactivate
+	removed_by xprtrdma
 }
