@@ -6,13 +6,17 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/nfsrdmad.service DESTINATION ${SYSTEMD
 install(FILES completion/nfsrdmactl.bash RENAME nfsrdmactl
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 # Debian's zsh looks in a different place for what packages install.
-if(CMAKE_INSTALL_PREFIX STREQUAL "/usr")
-  set(zsh_directory vendor-completions)
+if(DEFINED ZSH_COMPLETION_DIR)
+  set(zsh_directory ${ZSH_COMPLETION_DIR})
+elseif(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version)
+  set(zsh_directory ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
 else()
-  set(zsh_directory site-functions)
+  set(zsh_directory ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 endif()
-install(FILES completion/nfsrdmactl.zsh RENAME _nfsrdmactl
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${zsh_directory})
+install(FILES completion/nfsrdmactl.zsh RENAME _nfsrdmactl DESTINATION ${zsh_directory})
+
+install(FILES monitoring/alerts.yml monitoring/dashboard.json
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/nfsrdma)
 
 # The programs read /etc under any prefix. The file is the administrator's, so never overwritten.
 install(CODE "
@@ -21,3 +25,4 @@ install(CODE "
       NO_SOURCE_PERMISSIONS)
   endif()")
 install(DIRECTORY DESTINATION /etc/nfsrdma.conf.d)
+install(DIRECTORY DESTINATION /var/lib/nfsrdma)

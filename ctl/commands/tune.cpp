@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "commands/commands.h"
+#include "config/review.h"
 #include "config/saved_tuning.h"
 #include "netlink/settle.h"
 #include "policy/local_addrs.h"
@@ -29,6 +30,12 @@ void require_known_keys(netlink::Client& client, const Rule& change) {
             fmt::format("the loaded modules ({}) are too old for {}; load the ones that came "
                         "with these tools",
                         printable(module.version), join(key_names(unknown), ", ")));
+    }
+}
+
+void warn(const std::vector<std::string>& sentences) {
+    for (const std::string& sentence : sentences) {
+        fmt::print(stderr, "nfsrdmactl: warning: {}\n", sentence);
     }
 }
 
@@ -73,7 +80,8 @@ public:
         arguments.flag("--save", save_, "Also keep the change in a drop-in file");
         arguments.flag("--now", now_, "Drain and reconnect whatever waits for the next connect");
         arguments.flag("--reset", reset_, "Forget the keys named without a value, or all");
-        arguments.text("--config FILE", config_path_, "With --save, write under FILE.d");
+        arguments.flag("--dry-run", dry_run_, "Only say what would change, and for whom");
+        arguments.text("--config FILE", config_path_, "Read FILE, and save under FILE.d");
         arguments.json(json_);
     }
 
@@ -83,61 +91,91 @@ public:
             scope.peer = Prefix::parse(*peer_);
         }
         const Rule change = parse_change(scope, words_, reset_);
-        if (config_path_ && !save_) {
-            throw InputError("--config only says where --save writes; add --save");
-        }
 
         netlink::Client client = netlink::Client::open();
         remark_on_local_addrs(change);
-        TuningReport report{.scope = scope, .changed_keys = keys_of(change)};
-        const std::vector<Connection> before =
-            now_ ? client.connections() : std::vector<Connection>();
-        report.saved_to = apply(client, change);
-        report.connections = now_ ? netlink::wait_until_settled(client) : client.connections();
-        report.reconnected = netlink::closed_on_request(before, report.connections);
+        require_known_keys(client, change);
+        require_consistent(client.policy(), change);
+        TuningReport report{.scope = scope, .changed_keys = keys_of(change), .now = now_};
+        if (dry_run_) {
+            preview(client, change, report);
+        } else {
+            apply(client, change, report);
+        }
+        warn(remark_on_rules({change}, {report.connections, !client.listeners().empty()}));
         std::erase_if(report.connections, [&](const Connection& connection) {
-            const Address& address = connection.target.address;
-            return !scope.covers({connection.role, Prefix{address, address.bits()}});
+            return !scope.covers(scope_of(connection));
         });
-        report.policy = client.policy();
 
         if (json_) {
             print_json(tuning_json(report));
         } else {
             fmt::print("{}", render_tuning(report));
         }
-        if (now_) {
+        if (now_ && !dry_run_) {
             require_no_fallback(report.connections);
         }
         return ExitStatus::ok;
     }
 
 private:
-    // Changes the kernel's policy and the file, or neither. Returns the file's path.
-    std::optional<std::string> apply(netlink::Client& client, const Rule& change) const {
-        const bool changes = keys_of(change) != 0;
-        require_known_keys(client, change);
+    [[nodiscard]] std::string config_path() const {
+        return config_path_.value_or(default_config_path);
+    }
+
+    static Rule to_save(netlink::Client& client, const Rule& change) {
+        return keys_of(change) != 0 ? change : running_settings(client, change.scope);
+    }
+
+    // Bad files must not stand in the way of tuning that is not saved.
+    void report_files(const TuningDraft* draft, TuningReport& report) const {
+        if (draft != nullptr) {
+            warn(draft->clashes);
+            report.saved_to = draft->file.path;
+            report.files = draft->config;
+            return;
+        }
+        try {
+            report.files = load_config(config_path());
+        } catch (const Error&) {
+            warn({"the configuration files cannot be used; 'nfsrdmad --check' says why"});
+        }
+    }
+
+    // Changes the kernel's policy and the file, or neither.
+    void apply(netlink::Client& client, const Rule& change, TuningReport& report) const {
+        const std::vector<Connection> before =
+            now_ ? client.connections() : std::vector<Connection>();
         std::optional<SavedTuning> saved;
         if (save_) {
-            saved.emplace(config_path_.value_or(default_config_path),
-                          changes ? change : running_settings(client, change.scope));
+            saved.emplace(config_path(), to_save(client, change));
         }
-        if (changes) {
+        if (keys_of(change) != 0) {
             client.change_policy({.rules = {change}, .now = now_});
         } else if (now_) {
             client.change_policy({.now = true});
         }
-        if (!saved) {
-            return std::nullopt;
+        if (saved) {
+            saved->commit();
         }
-        saved->commit();
-        if (saved->overridden_keys() != 0) {
-            fmt::print(
-                stderr,
-                "nfsrdmactl: warning: another configuration file decides {} at the next reload\n",
-                join(key_names(saved->overridden_keys()), ", "));
+        report_files(saved ? &saved->draft() : nullptr, report);
+        saved.reset();
+        report.connections = now_ ? netlink::wait_until_settled(client) : client.connections();
+        report.reconnected = netlink::closed_on_request(before, report.connections);
+        report.policy = client.policy();
+    }
+
+    void preview(netlink::Client& client, const Rule& change, TuningReport& report) const {
+        const std::vector<Rule> before = client.policy();
+        report.policy = policy_after(before, change);
+        require_consent(report.policy);
+        report.connections = client.connections();
+        report.effects = find_effects(before, report.policy, report.connections);
+        std::optional<TuningDraft> draft;
+        if (save_) {
+            draft.emplace(config_path(), to_save(client, change));
         }
-        return saved->path();
+        report_files(draft ? &*draft : nullptr, report);
     }
 
     std::vector<std::string> words_;
@@ -147,6 +185,7 @@ private:
     bool save_ = false;
     bool now_ = false;
     bool reset_ = false;
+    bool dry_run_ = false;
     bool json_ = false;
 };
 

@@ -17,6 +17,7 @@ namespace {
 
 constexpr size_t max_faults_reported = 20;
 constexpr size_t max_labelled_connections = 4096;
+constexpr size_t max_labelled_peers = 65536;
 
 // PORT on loopback, ADDRESS:PORT, or off.
 std::optional<Endpoint> parse_listen(std::string_view text) {
@@ -42,11 +43,11 @@ std::string format_listen(const std::optional<Endpoint>& endpoint) {
     return endpoint ? endpoint->to_string() : "off";
 }
 
-size_t parse_max_connections(std::string_view text) {
+size_t parse_cap(std::string_view key, std::string_view text, size_t highest) {
     const std::optional<uint64_t> count = parse_count(text);
-    if (!count || *count > max_labelled_connections) {
-        throw InputError(fmt::format("max-connections={}: must be a number from 0 to {}",
-                                     printable(text), max_labelled_connections));
+    if (!count || *count > highest) {
+        throw InputError(
+            fmt::format("{}={}: must be a number from 0 to {}", key, printable(text), highest));
     }
     return *count;
 }
@@ -82,13 +83,8 @@ public:
             return;
         }
         for (const auto& [scope, place] : safety_lines_) {
-            auto in_force = resolve_policy(rules, scope);
-            if (in_force[NFSRDMA_KEY_MEMREG].value.number == NFSRDMA_MEMREG_PHYSICAL &&
-                in_force[NFSRDMA_KEY_ALLOW_UNSAFE].value.number == 0) {
-                throw InputError(
-                    fmt::format("{}: memreg=physical opens all memory to the server; set "
-                                "allow-unsafe=yes in {}, or another memreg",
-                                place, scope.to_string()));
+            if (const auto fault = find_missing_consent(rules, scope)) {
+                throw InputError(fmt::format("{}: {}", place, *fault));
             }
         }
     }
@@ -154,6 +150,7 @@ private:
                 "more than {} peer rules; cover several peers with one prefix", NFSRDMA_MAX_RULES));
         }
         config_.policy[scope_][key] = value;
+        config_.origins[scope_][key].push_back({place_, value});
         if (key == NFSRDMA_KEY_MEMREG || key == NFSRDMA_KEY_ALLOW_UNSAFE) {
             safety_lines_[scope_] = place_;
         }
@@ -167,12 +164,17 @@ private:
             metrics.listen = parse_listen(line.value);
             value = format_listen(metrics.listen);
         } else if (name == "max-connections") {
-            metrics.max_connections = parse_max_connections(line.value);
+            metrics.max_connections = parse_cap(name, line.value, max_labelled_connections);
             value = std::to_string(metrics.max_connections);
+        } else if (name == "max-peers") {
+            metrics.max_peers = parse_cap(name, line.value, max_labelled_peers);
+            value = std::to_string(metrics.max_peers);
         } else {
-            throw InputError(describe_unknown("key", line.name, {"listen", "max-connections"}));
+            throw InputError(
+                describe_unknown("key", line.name, {"listen", "max-connections", "max-peers"}));
         }
         check_no_conflict("[metrics]", name, {line.number, value});
+        config_.metrics_origins[name] = place_;
     }
 
     // Files override each other on purpose; two values in one file are a slip.
@@ -209,6 +211,11 @@ void read_if_present(std::vector<ConfigFile>& files, const std::string& path) {
             throw InputError(error.what());
         }
     }
+}
+
+std::string format_line(std::string_view key, std::string_view value, const std::string& comment) {
+    const std::string line = fmt::format("{} = {}", key, value);
+    return comment.empty() ? line + "\n" : fmt::format("{:30}  # {}\n", line, comment);
 }
 
 } // namespace
@@ -265,29 +272,54 @@ std::string summarize(const Config& config) {
                        count_of(settings, "setting"), count_of(peer_rules, "peer rule"));
 }
 
-std::string format_config(const Config& config) {
-    const MetricsConfig& metrics = config.metrics;
-    std::string text = format_policy(config.policy);
-    if (metrics != MetricsConfig{}) {
-        text += fmt::format("{}[metrics]\nlisten = {}\nmax-connections = {}\n",
-                            text.empty() ? "" : "\n", format_listen(metrics.listen),
-                            metrics.max_connections);
+std::string describe_origins(unsigned key, const std::vector<Origin>& origins) {
+    std::vector<std::string> overridden;
+    for (const Origin& origin : origins) {
+        if (origin.value != origins.back().value) {
+            overridden.push_back(
+                fmt::format("{} at {}", format_value(key, origin.value), origin.place));
+        }
     }
-    return text;
+    return origins.back().place + (overridden.empty() ? "" : ", over " + join(overridden, " and "));
 }
 
-std::string format_policy(const std::map<Scope, Settings>& policy) {
+std::string format_config(const Config& config) {
+    return format_config_with_origins({.policy = config.policy, .metrics = config.metrics});
+}
+
+std::string format_config_with_origins(const Config& config) {
     std::vector<std::string> sections;
-    for (const auto& [scope, settings] : policy) {
+    for (const auto& [scope, settings] : config.policy) {
+        const auto origins = config.origins.find(scope);
         std::string section = scope.to_string() + "\n";
         for (const auto& [key, value] : settings) {
-            section += fmt::format("{} = {}\n", key_name(key), format_value(key, value));
+            section += format_line(key_name(key), format_value(key, value),
+                                   origins != config.origins.end()
+                                       ? describe_origins(key, origins->second.at(key))
+                                       : "");
         }
         if (!settings.empty()) {
             sections.push_back(section);
         }
     }
+    const auto metrics_line = [&](const char* key, const std::string& value) {
+        const auto origin = config.metrics_origins.find(key);
+        return format_line(key, value,
+                           origin != config.metrics_origins.end() ? origin->second : "");
+    };
+    if (const MetricsConfig& metrics = config.metrics; metrics != MetricsConfig{}) {
+        sections.push_back(
+            "[metrics]\n" + metrics_line("listen", format_listen(metrics.listen)) +
+            metrics_line("max-connections", std::to_string(metrics.max_connections)));
+        if (metrics.max_peers != MetricsConfig{}.max_peers) {
+            sections.back() += metrics_line("max-peers", std::to_string(metrics.max_peers));
+        }
+    }
     return join(sections, "\n");
+}
+
+std::string format_policy(const std::map<Scope, Settings>& policy) {
+    return format_config_with_origins({.policy = policy});
 }
 
 } // namespace nfsrdma

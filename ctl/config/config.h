@@ -11,15 +11,26 @@ inline constexpr size_t max_config_size = 1 << 20;
 
 struct MetricsConfig {
     std::optional<Endpoint> listen;
-    size_t max_connections = 64; // with series of their own
+    // How many get series of their own.
+    size_t max_connections = 64;
+    size_t max_peers = 1024; // and as many mounts
 
     bool operator==(const MetricsConfig&) const = default;
+};
+
+// A line of a configuration file that sets a key.
+struct Origin {
+    std::string place; // FILE:LINE
+    Value value;
 };
 
 struct Config {
     std::map<Scope, Settings> policy;
     MetricsConfig metrics;
-    std::vector<std::string> files; // as they were read
+    std::vector<std::string> files;                     // as they were read
+    std::map<std::string, std::string> metrics_origins; // FILE:LINE by key
+    // For each key of the policy, the lines that set it. The last one wins.
+    std::map<Scope, std::map<unsigned, std::vector<Origin>>> origins;
 
     [[nodiscard]] std::vector<Rule> rules() const;
 };
@@ -47,8 +58,12 @@ inline Config load_config(const std::string& path) {
 // "2 files, 5 settings, 1 peer rule"
 std::string summarize(const Config& config);
 
-// Sections that parse_config() reads back.
+// "FILE:LINE", and the earlier lines with another value that it overrides.
+std::string describe_origins(unsigned key, const std::vector<Origin>& origins);
+
+// Sections that parse_config() reads back. The second has the origin of each key in a comment.
 std::string format_config(const Config& config);
+std::string format_config_with_origins(const Config& config);
 std::string format_policy(const std::map<Scope, Settings>& policy);
 
 } // namespace nfsrdma

@@ -3,7 +3,10 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "base/error.h"
+#include "base/text.h"
 
 namespace nfsrdma {
 namespace {
@@ -56,14 +59,34 @@ uint32_t find_overridden(const Settings& configured, const Rule& change) {
 
 } // namespace
 
-SavedTuning::SavedTuning(const std::string& config_path, const Rule& change)
-    : lock_(lock_directory(drop_in_directory(config_path))),
-      path_(drop_in_directory(config_path) + "/" + file_name) {
+TuningDraft::TuningDraft(const std::string& config_path, const Rule& change) {
     std::vector<ConfigFile> files = read_config_files(config_path);
-    ConfigFile& file = find_or_insert(files, path_);
-    file.contents = edit(file, change);
-    overridden_keys_ = find_overridden(parse_config(files).policy[change.scope], change);
-    staged_.emplace(path_, file.contents);
+    ConfigFile& edited = find_or_insert(files, drop_in_directory(config_path) + "/" + file_name);
+    edited.contents = edit(edited, change);
+    file = edited;
+    config = parse_config(files);
+    if (!config.policy.contains(change.scope)) {
+        return;
+    }
+    overridden_keys = find_overridden(config.policy.at(change.scope), change);
+    for (const auto& [key, origins] : config.origins.at(change.scope)) {
+        const Origin& winner = origins.back();
+        if ((overridden_keys & key_bit(key)) != 0) {
+            clashes.push_back(fmt::format("{} sets {}={}, which wins at the next reload",
+                                          winner.place, key_name(key),
+                                          format_value(key, winner.value)));
+        } else if (change.settings.contains(key) &&
+                   winner.place.starts_with(printable(file.path) + ":") &&
+                   std::ranges::count(origins, winner.value, &Origin::value) <
+                       std::ssize(origins)) {
+            clashes.push_back(
+                fmt::format("{} is decided by {}", key_name(key), describe_origins(key, origins)));
+        }
+    }
 }
+
+SavedTuning::SavedTuning(const std::string& config_path, const Rule& change)
+    : lock_(lock_directory(drop_in_directory(config_path))), draft_(config_path, change),
+      staged_(draft_.file.path, draft_.file.contents) {}
 
 } // namespace nfsrdma

@@ -9,13 +9,14 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "config/review.h"
 #include "daemon/log.h"
 #include "host/modules.h"
 
 namespace nfsrdma::service {
 
-Daemon::Daemon(std::string config_path)
-    : config_path_(std::move(config_path)), config_(load_config(config_path_)),
+Daemon::Daemon(std::string config_path, LastGood last_good)
+    : config_path_(std::move(config_path)), last_good_(std::move(last_good)),
       events_({
           .event = [this](const Event& event) { on_event(event); },
           .module_changed = [this](bool loaded) { on_module_changed(loaded); },
@@ -32,7 +33,7 @@ void Daemon::run() {
     loop_.on_mounts_changed([this] { set_readahead(); });
     loop_.on_timer([this] { set_readahead(); });
 
-    apply(config_);
+    start();
     if (!events_.loaded()) {
         log(LOG_NOTICE, "waiting for the nfsrdma modules to be loaded");
     }
@@ -81,11 +82,37 @@ void Daemon::on_hangup() {
     publish_state();
 }
 
+void Daemon::start() {
+    try {
+        adopt_files();
+    } catch (const Error& error) {
+        std::optional<LastGood::Substitute> substitute = last_good_.substitute(config_path_);
+        if (!substitute) {
+            throw;
+        }
+        log(LOG_ERR, error.what());
+        log(LOG_ERR, "bad-config: running on " + substitute->description);
+        config_ = std::move(substitute->config);
+        config_current_ = false;
+        apply(config_);
+    }
+}
+
+void Daemon::adopt_files() {
+    Config config = load_config(config_path_);
+    apply(config);
+    config_ = std::move(config);
+    log(LOG_WARNING, join(find_contradictions(config_), "\n"));
+    try {
+        last_good_.save(config_);
+    } catch (const Error& error) {
+        log(LOG_WARNING, fmt::format("no copy of this configuration is kept: {}", error.what()));
+    }
+}
+
 bool Daemon::reload() {
     try {
-        Config config = load_config(config_path_);
-        apply(config);
-        config_ = std::move(config);
+        adopt_files();
         config_current_ = true;
     } catch (const Error& error) {
         log(LOG_ERR, error.what());

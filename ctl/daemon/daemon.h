@@ -3,6 +3,7 @@
 // mounts' read-ahead.
 #pragma once
 
+#include "config/last_good.h"
 #include "daemon/event_loop.h"
 #include "daemon/exporter.h"
 #include "host/readahead.h"
@@ -12,10 +13,9 @@ namespace nfsrdma::service {
 
 class Daemon {
 public:
-    // Throws if the files are bad.
-    explicit Daemon(std::string config_path);
+    Daemon(std::string config_path, LastGood last_good);
 
-    // Until SIGTERM or SIGINT. Throws if the kernel refuses the first policy.
+    // Until SIGTERM or SIGINT. Throws if it has no configuration that the kernel takes.
     void run();
 
 private:
@@ -24,12 +24,15 @@ private:
     void on_overrun(uint64_t lost);
     void on_hangup();
 
+    void start();
     bool reload();
+    void adopt_files();
     void apply(const Config& config);
     void publish_state();
     void set_readahead();
 
     std::string config_path_;
+    LastGood last_good_;
     Config config_; // the last that was found good
     bool ready_ = false;
     bool config_current_ = true;

@@ -1,60 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/exporter.h"
 
-#include <atomic>
-#include <mutex>
-
 #include <fmt/core.h>
-#include <prometheus/collectable.h>
-#include <prometheus/exposer.h>
 
+#include "base/error.h"
 #include "daemon/log.h"
-#include "netlink/client.h"
+
+#ifdef NFSRDMA_METRICS
+#include "metrics/collector.h"
+#include "metrics/http_server.h"
+#endif
 
 namespace nfsrdma::service {
 
-class Exporter::Collector final : public prometheus::Collectable {
-public:
-    std::vector<prometheus::MetricFamily> Collect() const override {
-        const size_t max_connections = max_connections_;
-        MetricsInput input;
+#ifdef NFSRDMA_METRICS
+
+struct Exporter::Service {
+    void set_limits(const MetricsConfig& config) { collector.set_limits(config); }
+    void set_totals(const DaemonTotals& totals) { collector.set_totals(totals); }
+    void stop() { server.reset(); }
+
+    void start(const Endpoint& endpoint) {
+        HttpServer::Handlers handlers{
+            .render = [this] { return scrape(); },
+            .served = [this](size_t bytes, double time) { collector.count_scrape(bytes, time); },
+        };
         try {
-            if (std::optional<netlink::Client> client = netlink::Client::try_open()) {
-                input.connections = client->connections(max_connections);
-                input.listeners = client->listeners().size();
-                input.module = client->info();
-            }
+            server.emplace(endpoint, std::move(handlers));
+        } catch (const SystemError&) {
+            throw Error("the port must be free and the address this machine's");
+        }
+    }
+
+    std::string scrape() {
+        std::optional<Reading> reading;
+        try {
+            reading = read_modules();
         } catch (const Error& error) {
             log(LOG_WARNING, fmt::format("cannot collect metrics: {}", error.what()));
         }
-        input.totals = totals();
-        return build_metrics(input, max_connections);
+        return collector.render(reading);
     }
 
-    void update_totals(const std::function<void(DaemonTotals&)>& change) {
-        const std::lock_guard lock(mutex_);
-        change(totals_);
-    }
-
-    void set_max_connections(size_t count) { max_connections_ = count; }
-
-private:
-    DaemonTotals totals() const {
-        const std::lock_guard lock(mutex_);
-        return totals_;
-    }
-
-    mutable std::mutex mutex_;
-    DaemonTotals totals_;
-    std::atomic<size_t> max_connections_ = 0;
+    Collector collector;
+    std::optional<HttpServer> server;
 };
 
-Exporter::Exporter() : collector_(std::make_shared<Collector>()) {}
+#else
+
+// The rest of a configuration that asks for metrics must still be applied.
+struct Exporter::Service {
+    void set_limits(const MetricsConfig&) {}
+    void set_totals(const DaemonTotals&) {}
+    void stop() {}
+    void start(const Endpoint&) {
+        throw Error("this nfsrdmad was built without prometheus-cpp or libmicrohttpd");
+    }
+};
+
+#endif
+
+Exporter::Exporter() : service_(std::make_unique<Service>()) {}
 
 Exporter::~Exporter() = default;
 
 void Exporter::configure(const MetricsConfig& config) {
-    collector_->set_max_connections(config.max_connections);
+    service_->set_limits(config);
     const std::optional<Endpoint> previous = endpoint_;
     if (config.listen != previous && !listen(config.listen)) {
         listen(previous);
@@ -62,26 +73,24 @@ void Exporter::configure(const MetricsConfig& config) {
 }
 
 void Exporter::update_totals(const std::function<void(DaemonTotals&)>& change) {
-    collector_->update_totals(change);
+    change(totals_);
+    service_->set_totals(totals_);
 }
 
 bool Exporter::listen(const std::optional<Endpoint>& endpoint) {
     // The old listener goes first: the new one may want its port.
-    exposer_.reset();
+    service_->stop();
     endpoint_.reset();
     if (!endpoint) {
         return true;
     }
     try {
-        exposer_ = std::make_unique<prometheus::Exposer>(endpoint->to_string());
-    } catch (const std::exception&) {
+        service_->start(*endpoint);
+    } catch (const Error& error) {
         log(LOG_ERR,
-            fmt::format("cannot serve metrics on {}; the port must be free and the address "
-                        "this machine's",
-                        endpoint->to_string()));
+            fmt::format("cannot serve metrics on {}; {}", endpoint->to_string(), error.what()));
         return false;
     }
-    exposer_->RegisterCollectable(collector_);
     endpoint_ = endpoint;
     log(LOG_INFO, fmt::format("serving metrics on http://{}/metrics", endpoint->to_string()));
     return true;

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-// The HTTP endpoint for Prometheus. Scrapes run on the web server's threads, each with a
-// netlink socket of its own, so a slow scraper never holds up the event loop.
+// The HTTP endpoint for Prometheus. Scrapes run on the web server's thread, with a netlink socket
+// of their own, so a scrape never holds up the event loop.
 #pragma once
 
 #include <functional>
 #include <memory>
 
 #include "config/config.h"
-#include "metrics/families.h"
-
-namespace prometheus {
-class Exposer;
-}
+#include "metrics/daemon_totals.h"
 
 namespace nfsrdma::service {
 
@@ -26,12 +22,12 @@ public:
     void update_totals(const std::function<void(DaemonTotals&)>& change);
 
 private:
-    class Collector;
+    struct Service;
 
     bool listen(const std::optional<Endpoint>& endpoint);
 
-    std::shared_ptr<Collector> collector_;
-    std::unique_ptr<prometheus::Exposer> exposer_;
+    DaemonTotals totals_;
+    std::unique_ptr<Service> service_;
     std::optional<Endpoint> endpoint_;
 };
 

@@ -77,11 +77,8 @@ ModuleInfo Client::info() {
 }
 
 // The modules dump connections in the order of their IDs.
-std::vector<Connection> Client::connections(size_t detailed) {
-    return collect<Connection>(NFSRDMA_CMD_CONN_GET, [&](const Attributes& reply, auto& found) {
-        found.push_back(found.size() < detailed ? decode_connection(reply)
-                                                : decode_connection_outline(reply));
-    });
+std::vector<Connection> Client::connections() {
+    return dump(NFSRDMA_CMD_CONN_GET, decode_connection);
 }
 
 std::vector<Connection> Client::client_connections() {

@@ -20,8 +20,7 @@ public:
     [[nodiscard]] const Family& family() const { return family_; }
 
     ModuleInfo info();
-    // By id. Those after the first `detailed` have only an ID, a role and a state.
-    std::vector<Connection> connections(size_t detailed = SIZE_MAX);
+    std::vector<Connection> connections();        // by id
     std::vector<Connection> client_connections(); // by id
     std::optional<Connection> find_connection(uint32_t id);
     Connection connection(uint32_t id); // throws if there is none

@@ -71,6 +71,18 @@ std::map<unsigned, SettingInForce> resolve_policy(const std::vector<Rule>& rules
     return in_force;
 }
 
+std::optional<std::string> find_missing_consent(const std::vector<Rule>& rules,
+                                                const Scope& scope) {
+    auto in_force = resolve_policy(rules, scope);
+    if (in_force[NFSRDMA_KEY_MEMREG].value.number != NFSRDMA_MEMREG_PHYSICAL ||
+        in_force[NFSRDMA_KEY_ALLOW_UNSAFE].value.number != 0) {
+        return std::nullopt;
+    }
+    return fmt::format("memreg=physical opens all memory to the server; set allow-unsafe=yes in "
+                       "{}, or another memreg",
+                       scope.to_string());
+}
+
 uint32_t drop_unknown_keys(std::vector<Rule>& rules, uint32_t known_keys) {
     uint32_t dropped = 0;
     for (Rule& rule : rules) {

@@ -37,6 +37,9 @@ std::vector<Rule> builtin_rules();
 std::map<unsigned, SettingInForce> resolve_policy(const std::vector<Rule>& rules,
                                                   const Scope& scope);
 
+// What is wrong if the scope has memreg=physical without allow-unsafe.
+std::optional<std::string> find_missing_consent(const std::vector<Rule>& rules, const Scope& scope);
+
 // Removes the keys that a module does not know from the rules, and returns those that were set.
 uint32_t drop_unknown_keys(std::vector<Rule>& rules, uint32_t known_keys);
 

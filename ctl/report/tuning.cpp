@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "config/config.h"
 #include "output/table.h"
 
 namespace nfsrdma {
@@ -40,6 +39,34 @@ std::string describe_source(const SettingInForce& setting) {
     }
 }
 
+// The lines that set the key in the section that the setting comes from. For one that no
+// section has set, those of the section for all peers.
+const std::vector<Origin>* origins_of(const TuningReport& report, unsigned key,
+                                      const SettingInForce& setting) {
+    const auto section = report.files.origins.find({report.scope.role, setting.peer});
+    if (section == report.files.origins.end() || !section->second.contains(key)) {
+        return nullptr;
+    }
+    return &section->second.at(key);
+}
+
+bool comes_from(const std::vector<Origin>* origins, const SettingInForce& setting) {
+    return origins != nullptr && setting.source >= NFSRDMA_SOURCE_DEFAULT &&
+           origins->back().value == setting.value;
+}
+
+std::string describe_files(const TuningReport& report, unsigned key,
+                           const SettingInForce& setting) {
+    const std::vector<Origin>* origins = origins_of(report, key, setting);
+    if (comes_from(origins, setting)) {
+        return " at " + describe_origins(key, *origins);
+    }
+    return origins == nullptr
+               ? ""
+               : fmt::format("; a reload sets {} from {}", format_value(key, origins->back().value),
+                             origins->back().place);
+}
+
 std::string name_connections(const std::vector<uint32_t>& ids) {
     constexpr size_t most_named = 8;
     if (ids.size() > most_named) {
@@ -53,10 +80,23 @@ std::string name_connections(const std::vector<uint32_t>& ids) {
     return (ids.size() == 1 ? "connection " : "connections ") + join(names, ", ");
 }
 
+std::string render_effects(const TuningReport& report) {
+    std::string text = "# Dry run: nothing was changed.\n";
+    for (const Effect& effect : *report.effects) {
+        const char* later = report.now ? "by a drain and reconnect" : "at the next connect";
+        text += fmt::format(
+            "# {} would go from {} to {} for {}, {}.\n", key_name(effect.key),
+            format_value(effect.key, effect.from), format_value(effect.key, effect.to),
+            name_connections(effect.connection_ids), effect.needs_reconnect ? later : "at once");
+    }
+    return text + (report.effects->empty() ? "# No connection would get another value.\n" : "");
+}
+
 std::string render_outcome(const TuningReport& report) {
-    std::string text;
+    std::string text = report.effects ? render_effects(report) : "";
     if (report.saved_to) {
-        text += fmt::format("# Saved in {}.\n", printable(*report.saved_to));
+        text += fmt::format("# {} in {}.\n", report.effects ? "Would be saved" : "Saved",
+                            printable(*report.saved_to));
     }
     if (!report.reconnected.empty()) {
         text += fmt::format("# Drained and closed {} to apply the change.\n",
@@ -96,6 +136,31 @@ Json peer_json(const std::optional<Prefix>& peer) {
     return peer ? Json(peer->to_string()) : Json();
 }
 
+void add_origins(Json& entry, const TuningReport& report, unsigned key,
+                 const SettingInForce& setting) {
+    const std::vector<Origin>* origins = origins_of(report, key, setting);
+    entry["origin"] = comes_from(origins, setting) ? Json(origins->back().place) : Json();
+    entry["lines"] = Json::array();
+    for (const Origin& origin : origins != nullptr ? *origins : std::vector<Origin>()) {
+        Json& line = entry["lines"].emplace_back();
+        line["origin"] = origin.place;
+        line["text"] = format_value(key, origin.value);
+    }
+}
+
+Json effects_json(const std::vector<Effect>& effects) {
+    Json list = Json::array();
+    for (const Effect& effect : effects) {
+        Json& entry = list.emplace_back();
+        entry["key"] = key_name(effect.key);
+        entry["from"] = value_json(effect.key, effect.from);
+        entry["to"] = value_json(effect.key, effect.to);
+        entry["needs_reconnect"] = effect.needs_reconnect;
+        entry["connections"] = effect.connection_ids;
+    }
+    return list;
+}
+
 } // namespace
 
 std::string render_tuning(const TuningReport& report) {
@@ -103,7 +168,7 @@ std::string render_tuning(const TuningReport& report) {
     for (const auto& [key, setting] : settings_of(report)) {
         if (report.changed_keys == 0 || (report.changed_keys & key_bit(key)) != 0) {
             table.add({fmt::format("{} = {}", key_name(key), format_value(key, setting.value)),
-                       "# " + describe_source(setting)});
+                       "# " + describe_source(setting) + describe_files(report, key, setting)});
         }
     }
     std::string text = report.scope.to_string() + "\n" + table.render();
@@ -124,6 +189,7 @@ Json tuning_json(const TuningReport& report) {
         entry["text"] = format_value(key, setting.value);
         entry["source"] = source_name(setting.source);
         entry["peer"] = peer_json(setting.peer);
+        add_origins(entry, report, key, setting);
     }
     document["rules"] = Json::array();
     for (const auto& [scope, settings] : narrower_rules(report)) {
@@ -144,6 +210,8 @@ Json tuning_json(const TuningReport& report) {
     }
     document["reconnected"] = report.reconnected;
     document["saved_to"] = report.saved_to ? Json(*report.saved_to) : Json();
+    document["dry_run"] = report.effects.has_value();
+    document["changes"] = report.effects ? effects_json(*report.effects) : Json();
     return document;
 }
 

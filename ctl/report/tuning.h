@@ -2,9 +2,10 @@
 // What `nfsrdmactl tune` prints.
 #pragma once
 
+#include "config/config.h"
 #include "model/connection.h"
 #include "output/json.h"
-#include "policy/rule.h"
+#include "policy/preview.h"
 
 namespace nfsrdma {
 
@@ -15,6 +16,10 @@ struct TuningReport {
     std::vector<Connection> connections; // those in the scope
     std::vector<uint32_t> reconnected;
     std::optional<std::string> saved_to;
+    Config files; // empty if they cannot be read
+    // Of a dry run, in which `policy` and `saved_to` are what would be.
+    std::optional<std::vector<Effect>> effects;
+    bool now = false;
 };
 
 // Valid as a configuration file. After a change it holds just the keys that changed.

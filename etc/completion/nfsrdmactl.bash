@@ -88,7 +88,7 @@ _nfsrdmactl() {
 	if ((COMP_CWORD == 1)); then
 		_nfsrdmactl_offer --help --version "$("$program" --help | grep -oE '^  [a-z]+')"
 	elif [[ $current == -* ]]; then
-		_nfsrdmactl_offer "$("$program" "$command" --help 2>/dev/null | grep -oP '^  (-h,)?\K--[a-z]+')"
+		_nfsrdmactl_offer "$("$program" "$command" --help 2>/dev/null | grep -oP '^  (-h,)?\K--[a-z-]+')"
 	elif [[ $previous == --config || $command == explain ]]; then
 		compopt -o default 2>/dev/null
 	elif [[ $previous != --@(peer|port|count|interval) ]]; then

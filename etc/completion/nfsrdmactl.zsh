@@ -95,8 +95,8 @@ reconnect) _arguments $json '1: :_nfsrdmactl_id_or_peer' ;;
 tune)
 	_arguments $json '--peer[only for these peers]:address or prefix:' \
 		'--server[for the server]' '--save[also keep the change in a drop-in file]' \
-		'--now[drain and reconnect]' '--reset[forget settings]' \
-		'--config[with --save, write under FILE.d]:file:_files' '*: :_nfsrdmactl_setting'
+		'--now[drain and reconnect]' '--reset[forget settings]' '--dry-run[only say what would change]' \
+		'--config[read FILE, and save under FILE.d]:file:_files' '*: :_nfsrdmactl_setting'
 	;;
 monitor) _arguments $json '--count[stop after this many events]:count:' ;;
 top)
@@ -106,5 +106,6 @@ top)
 doctor) _arguments $json '1:server:_hosts' ;;
 probe) _arguments $json '--port[try only this port]:port:(2050 20049)' '1:server:_hosts' ;;
 explain) _arguments $json '1:file:_files' ;;
+upgrade) _arguments $json '--force[even if the installed modules are the loaded ones]' ;;
 *) _arguments $json ;;
 esac

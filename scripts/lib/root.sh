@@ -10,8 +10,8 @@ ROOT_PACKAGES=(acl attr busybox-static curl e2fsprogs ethtool fio ibverbs-provid
 	strace systemd tcpdump tmux)
 
 # The names of runtime libraries change with the release; these do not.
-ROOT_LIBRARIES_OF=(libfmt-dev libibverbs-dev libicu-dev libkmod-dev libmount-dev libnl-3-dev
-	libnl-genl-3-dev libnl-route-3-dev librdmacm-dev libsystemd-dev prometheus-cpp-dev)
+ROOT_LIBRARIES_OF=(libfmt-dev libibverbs-dev libicu-dev libkmod-dev libmicrohttpd-dev libmount-dev
+	libnl-3-dev libnl-genl-3-dev libnl-route-3-dev librdmacm-dev libsystemd-dev prometheus-cpp-dev)
 
 # root_bootstrap DIRECTORY RELEASE MMDEBSTRAP-OPTION...
 # Makes DIRECTORY/root.tar.

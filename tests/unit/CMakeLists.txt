@@ -1,5 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-find_package(Catch2 REQUIRED)
+find_package(Catch2 QUIET)
+if(NOT Catch2_FOUND OR NOT TARGET nfsrdma_metrics)
+  add_custom_target(unit-tests
+    COMMAND ${CMAKE_COMMAND} -E echo
+      "The unit tests need Catch2 and the libraries of the exporter. Install them and run 'make clean'."
+    COMMAND ${CMAKE_COMMAND} -E false VERBATIM)
+  return()
+endif()
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit-tests ${unit_sources} ${PROJECT_SOURCE_DIR}/kernel/logic/pacing.c)
@@ -7,5 +14,5 @@ target_include_directories(unit-tests PRIVATE . ${PROJECT_SOURCE_DIR}/kernel)
 target_compile_definitions(unit-tests PRIVATE NFSRDMA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising assertion macros takes longer than running them.
 target_compile_options(unit-tests PRIVATE -O0 -g1)
-target_link_libraries(unit-tests PRIVATE nfsrdma peer_codec Catch2::Catch2)
+target_link_libraries(unit-tests PRIVATE nfsrdma_metrics peer_codec Catch2::Catch2)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

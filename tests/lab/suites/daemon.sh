@@ -8,6 +8,8 @@ lab full --kernel debug
 scenario reload reload
 scenario metrics metrics
 scenario --full path-metrics path_metrics
+scenario --full --timeout 400 fleet-metrics fleet_metrics
+scenario --full --reload last-good last_good
 scenario killed killed
 scenario readahead readahead
 scenario --full --reload module-loads module_loads
@@ -29,7 +31,7 @@ launch_daemon() {
 	socat -u UNIX-RECV:/tmp/daemon/notify - >>$NOTICES &
 	wait_for 60 test -S /tmp/daemon/notify
 	NOTIFY_SOCKET=/tmp/daemon/notify setpriv --bounding-set=-all,+net_admin \
-		nfsrdmad --config $CONFIG 2>$LOG &
+		nfsrdmad --config $CONFIG --last-good /tmp/daemon/last-good 2>$LOG &
 	DAEMON=$!
 	defer forget_policy
 	defer cat $LOG
@@ -93,13 +95,14 @@ metrics() {
 
 	nfs_mount 3 nconnect=3
 	write_and_verify 1
+	scrape_matches '^nfsrdma_endings_total\{role="client",cause="admin"\} 0$'
 	nfsrdmactl reconnect "$(nfsrdmactl status --json | jq '.connections[0].id')"
 	wait_for 60 scrape_matches '^nfsrdma_endings_total\{role="client",cause="admin"\} 1$'
 	promtool check metrics </tmp/metrics
 	assert_eq "$(grep -c '^nfsrdma_connection_rpcs_total' /tmp/metrics)" 2
 	assert_match "$(</tmp/metrics)" '^nfsrdma_connections_omitted 1$'
-	assert_match "$(</tmp/metrics)" "^nfsrdma_connection_rpcs_total\{.*peer=\"$SERVER\"\} $(
-		nfsrdmactl status --json | jq '.connections[0].counters.rpcs')$"
+	assert_match "$(</tmp/metrics)" "^nfsrdma_mount_rpcs_total\{mountpoint=\"/mnt\",.*\} $(
+		nfsrdmactl status --json | jq '[.connections[].counters.rpcs] | add')$"
 
 	: >$CONFIG
 	hang_up
@@ -123,6 +126,56 @@ path_metrics() {
 	wait_for 60 scrape_matches "^nfsrdma_path_info\{$labels,state=\"down\"\} 1$"
 	wait_for 60 scrape_matches "^nfsrdma_path_connections\{$labels\} 0$"
 	finish_io
+}
+
+# Leaves the server's metrics in $SCRATCH/server.
+scrape_server() {
+	printf '[metrics]\nlisten = 9655\n' >/tmp/scraped.conf
+	nfsrdmad --config /tmp/scraped.conf 2>/dev/null &
+	wait_for 60 curl -fsSo "$SCRATCH/server" $METRICS
+	kill $!
+	wait $!
+}
+
+has_no_connection() {
+	json_holds '.connections == []' nfsrdmactl status --json
+}
+
+fleet_metrics() {
+	local total
+
+	start_daemon '[metrics]' 'listen = 9655'
+	nfs_mount 3 nconnect=2
+	write_and_verify 1
+	nfsrdmactl reconnect "$SERVER"
+	wait_for 60 scrape_matches '^nfsrdma_endings_total\{role="client",cause="admin"\} 2$'
+	server scrape_server
+	assert_match "$(<"$SCRATCH/server")" "^nfsrdma_peer_rpcs_total\{role=\"server\",peer=\"$CLIENT\"\} [1-9]"
+	assert_no_match "$(<"$SCRATCH/server")" 'memreg='
+	/src/tests/monitoring/check_queries.py /tmp/metrics "$SCRATCH/server"
+
+	total=$(sed -n 's/^nfsrdma_rpcs_total{role="client"} //p' /tmp/metrics)
+	nfs_umount
+	wait_for 60 has_no_connection
+	scrape_matches '^nfsrdma_up 1$'
+	assert_ge "$total" 2 "the calls counted"
+	assert_match "$(</tmp/metrics)" "^nfsrdma_rpcs_total\{role=\"client\"\} $total$"
+}
+
+# As after a reboot with a bad drop-in.
+last_good() {
+	start_daemon '[client]' 'credits = 3' '[metrics]' 'listen = 9655'
+	kill "$DAEMON"
+	wait "$DAEMON"
+	lab-transport nfsrdma
+	mkdir $CONFIG.d
+	echo nonsense >$CONFIG.d/bad.conf
+	: >$NOTICES
+	NOTIFY_SOCKET=/tmp/daemon/notify nfsrdmad --config $CONFIG --last-good /tmp/daemon/last-good 2>$LOG &
+	wait_for 120 grep -q READY=1 $NOTICES
+	assert_match "$(<$NOTICES)" 'STATUS=Bad configuration'
+	assert_eq "$(setting credits)" 3
+	scrape_matches '^nfsrdma_config_applied 0$'
 }
 
 killed() {

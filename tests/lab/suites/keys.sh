@@ -195,7 +195,7 @@ reconnect_delays() {
 	stat -f /mnt &
 	await_attempts 1
 	record slow await_attempts 3
-	nfsrdmactl tune reconnect-max=50ms
+	nfsrdmactl tune --reset reconnect-min reconnect-max=50ms
 	record fast await_attempts 10
 	server lab-nfsd start
 	wait $!

@@ -4,6 +4,7 @@
 
 lab quick host
 scenario bad-usage bad_usage
+scenario check check_config
 scenario documented documented
 scenario bash-completion bash_completion
 scenario zsh-completion zsh_completion
@@ -30,6 +31,19 @@ bad_usage() {
 	assert_refused 1 'cannot write' sh -c 'nfsrdmad --check --config /dev/null >/dev/full'
 }
 
+check_config() {
+	local check=(nfsrdmad --check --config "$SCRATCH/conf")
+
+	enter_checkout
+	mkdir "$SCRATCH/conf.d"
+	printf '[client]\nreconnect-min = 1s\n' >"$SCRATCH/conf"
+	printf '[client]\n\nreconnect-min = 20s\n' >"$SCRATCH/conf.d/90-tune.conf"
+	assert_match "$("${check[@]}")" "^reconnect-min = 20s +# .*/90-tune.conf:3, over 1s at .*/conf:2$"
+	assert_refused 0 'warning: .*90-tune.conf:3: reconnect-min=20s is above' "${check[@]}"
+	assert_refused 2 '90-tune.conf:3: reconnect-min=20s is above' "${check[@]}" --strict
+	assert_refused 2 'add --check' nfsrdmad --strict
+}
+
 documented() {
 	local command option
 
@@ -37,12 +51,12 @@ documented() {
 	for command in $(nfsrdmactl --help | grep -oE '^  [a-z]+'); do
 		assert_match "$(<man/nfsrdmactl.8.scd)" "^(.*, )?\*$command\*"
 		assert_match "$(<docs/reference.md)" "\`${command}[ \`]"
-		for option in $(nfsrdmactl "$command" --help | grep -oP -- '--(?!help)[a-z]+'); do
+		for option in $(nfsrdmactl "$command" --help | grep -oP -- '--(?!help)[a-z-]+'); do
 			assert_match "$(<man/nfsrdmactl.8.scd)" "\*$option\*"
 			assert_match "$(<etc/completion/nfsrdmactl.zsh)" "$option\["
 		done
 	done
-	for option in $(nfsrdmad --help | grep -oE -- '--[a-z]+'); do
+	for option in $(nfsrdmad --help | grep -oE -- '--[a-z-]+'); do
 		assert_match "$(<man/nfsrdmad.8.scd)" "^(.*, )?\*$option\*"
 	done
 }
@@ -59,6 +73,7 @@ bash_completion() {
 	. etc/completion/nfsrdmactl.bash
 	assert_eq "$(bash_offers t)" 'tune top'
 	assert_eq "$(bash_offers tune --s)" '--server --save'
+	assert_eq "$(bash_offers tune --d)" --dry-run
 	assert_eq "$(bash_offers tune me)" memreg=
 	assert_eq "$(bash_offers tune --server me)" memory-limit=
 	assert_eq "$(bash_offers tune --reset cr)" credits

@@ -8,6 +8,7 @@ lab full --kernel debug
 scenario --full peer-rules peer_rules
 scenario whole-or-nothing whole_or_nothing
 scenario now now
+scenario --full dry-run dry_run
 scenario --full reconnect-while-connecting while_connecting reconnect
 scenario --full now-while-connecting while_connecting now
 scenario namespaces namespaces
@@ -184,4 +185,26 @@ churn() {
 	finish_io
 	assert_json ".connections[] | select(.mounts == [\"/mnt\"]) | .counters.reconnects >= 2 * $1 and
 		(.endings | keys) - [\"admin\", \"peer-closed\"] == []" nfsrdmactl status --json
+}
+
+dry_run() {
+	local id config=/tmp/fleet.conf
+
+	nfs_mount 3
+	id=$(only_connection id)
+	printf '[client]\ncredits = 64\n' >$config
+	assert_json "[.changes[] | [.key, .needs_reconnect, .connections]] ==
+		[[\"credits\", false, [$id]], [\"inline\", true, [$id]]]" \
+		nfsrdmactl tune --dry-run --now --save --config $config --json credits=8 inline=8k
+	assert_eq "$(setting credits) $(only_connection counters.reconnects)" '128 0'
+	[[ ! -e $config.d ]] || fail "a dry run wrote"
+
+	# The kernel agrees with what the dry run said.
+	tune_client credits=8 inline=8k
+	assert_json ".pending == [{id: $id, keys: [\"inline\"]}]" nfsrdmactl tune --json
+
+	assert_refused 0 "90-tune.conf:4, over 64 at $config:2" nfsrdmactl tune --save --config $config credits=8
+	assert_refused 2 'reconnect-min=20s is above reconnect-max=10s' nfsrdmactl tune reconnect-min=20s
+	assert_refused 0 'matches none' nfsrdmactl tune --dry-run --peer 203.0.113.0/24 credits=1
+	assert_refused 0 'only serves' server nfsrdmactl tune --dry-run credits=1
 }

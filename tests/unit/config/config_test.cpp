@@ -51,7 +51,7 @@ std::string peer_rules(unsigned count) {
 uint32_t save(const std::string& path, const std::vector<std::string>& words, bool reset = false) {
     SavedTuning saved(path, parse_change(client, words, reset));
     saved.commit();
-    return saved.overridden_keys();
+    return saved.draft().overridden_keys;
 }
 
 } // namespace

@@ -13,7 +13,7 @@
 #include "report/documents.h"
 #include "report/usage_documents.h"
 #include "support/catch.h"
-#include "support/samples.h"
+#include "support/readings.h"
 
 using namespace nfsrdma;
 
@@ -97,15 +97,15 @@ std::string terms_table(const char* heading, std::span<const Term> terms) {
 }
 
 std::string metrics_table() {
-    const MetricsInput input{.module = ModuleInfo{},
-                             .connections = {test::client_connection(1)},
-                             .totals = {{{{NFSRDMA_ROLE_CLIENT, NFSRDMA_CAUSE_IDLE}, 1}}}};
+    const Reading reading = test::busy_host();
+    Ledger ledger;
+    ledger.record(reading, 2, 2);
     const std::map<prometheus::MetricType, const char*> types{
         {prometheus::MetricType::Counter, "counter"},
         {prometheus::MetricType::Gauge, "gauge"},
         {prometheus::MetricType::Histogram, "histogram"}};
     std::string text = "| Metric | Type | Labels | Meaning |\n|---|---|---|---|\n";
-    for (const prometheus::MetricFamily& family : build_metrics(input, 1)) {
+    for (const prometheus::MetricFamily& family : build_metrics({}, ledger, &reading.snapshot)) {
         std::vector<std::string> labels;
         for (const auto& label : family.metric.front().label) {
             labels.push_back(label.name);
