@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "commands/commands.h"
+#include "commands/tune_review.h"
 #include "config/review.h"
-#include "config/saved_tuning.h"
 #include "netlink/settle.h"
 #include "policy/local_addrs.h"
 #include "report/event.h"
@@ -30,12 +30,6 @@ void require_known_keys(netlink::Client& client, const Rule& change) {
             fmt::format("the loaded modules ({}) are too old for {}; load the ones that came "
                         "with these tools",
                         printable(module.version), join(key_names(unknown), ", ")));
-    }
-}
-
-void warn(const std::vector<std::string>& sentences) {
-    for (const std::string& sentence : sentences) {
-        fmt::print(stderr, "nfsrdmactl: warning: {}\n", sentence);
     }
 }
 
@@ -91,6 +85,12 @@ public:
             scope.peer = Prefix::parse(*peer_);
         }
         const Rule change = parse_change(scope, words_, reset_);
+        if (config_path_ && !save_) {
+            if (keys_of(change) != 0) {
+                throw InputError("--config only says where --save writes a change; add --save");
+            }
+            require_config_files(*config_path_);
+        }
 
         netlink::Client client = netlink::Client::open();
         remark_on_local_addrs(change);
@@ -98,11 +98,11 @@ public:
         require_consistent(client.policy(), change);
         TuningReport report{.scope = scope, .changed_keys = keys_of(change), .now = now_};
         if (dry_run_) {
-            preview(client, change, report);
+            preview_change(client, change, to_save(client, change), config_path(), report);
         } else {
             apply(client, change, report);
         }
-        warn(remark_on_rules({change}, {report.connections, !client.listeners().empty()}));
+        warn_if_unused(client, change, report.connections);
         std::erase_if(report.connections, [&](const Connection& connection) {
             return !scope.covers(scope_of(connection));
         });
@@ -123,23 +123,11 @@ private:
         return config_path_.value_or(default_config_path);
     }
 
-    static Rule to_save(netlink::Client& client, const Rule& change) {
+    std::optional<Rule> to_save(netlink::Client& client, const Rule& change) const {
+        if (!save_) {
+            return std::nullopt;
+        }
         return keys_of(change) != 0 ? change : running_settings(client, change.scope);
-    }
-
-    // Bad files must not stand in the way of tuning that is not saved.
-    void report_files(const TuningDraft* draft, TuningReport& report) const {
-        if (draft != nullptr) {
-            warn(draft->clashes);
-            report.saved_to = draft->file.path;
-            report.files = draft->config;
-            return;
-        }
-        try {
-            report.files = load_config(config_path());
-        } catch (const Error&) {
-            warn({"the configuration files cannot be used; 'nfsrdmad --check' says why"});
-        }
     }
 
     // Changes the kernel's policy and the file, or neither.
@@ -147,8 +135,8 @@ private:
         const std::vector<Connection> before =
             now_ ? client.connections() : std::vector<Connection>();
         std::optional<SavedTuning> saved;
-        if (save_) {
-            saved.emplace(config_path(), to_save(client, change));
+        if (const std::optional<Rule> rule = to_save(client, change)) {
+            saved.emplace(config_path(), *rule);
         }
         if (keys_of(change) != 0) {
             client.change_policy({.rules = {change}, .now = now_});
@@ -158,24 +146,11 @@ private:
         if (saved) {
             saved->commit();
         }
-        report_files(saved ? &saved->draft() : nullptr, report);
-        saved.reset();
+        add_files(saved ? &saved->draft() : nullptr, config_path(), report);
+        saved.reset(); // its lock must not be held while connections drain
         report.connections = now_ ? netlink::wait_until_settled(client) : client.connections();
         report.reconnected = netlink::closed_on_request(before, report.connections);
         report.policy = client.policy();
-    }
-
-    void preview(netlink::Client& client, const Rule& change, TuningReport& report) const {
-        const std::vector<Rule> before = client.policy();
-        report.policy = policy_after(before, change);
-        require_consent(report.policy);
-        report.connections = client.connections();
-        report.effects = find_effects(before, report.policy, report.connections);
-        std::optional<TuningDraft> draft;
-        if (save_) {
-            draft.emplace(config_path(), to_save(client, change));
-        }
-        report_files(draft ? &*draft : nullptr, report);
     }
 
     std::vector<std::string> words_;

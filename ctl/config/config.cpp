@@ -234,6 +234,12 @@ std::string drop_in_directory(const std::string& path) {
     return path + ".d";
 }
 
+void require_config_files(const std::string& path) {
+    if (!path_exists(path) && !path_exists(drop_in_directory(path))) {
+        throw InputError(fmt::format("neither {0} nor {0}.d exists", printable(path)));
+    }
+}
+
 std::vector<ConfigFile> read_config_files(const std::string& path) {
     std::vector<ConfigFile> files;
     read_if_present(files, path);

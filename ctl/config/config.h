@@ -42,6 +42,9 @@ struct ConfigFile {
 
 std::string drop_in_directory(const std::string& path);
 
+// Throws InputError if neither the file nor its drop-in directory exists.
+void require_config_files(const std::string& path);
+
 // `path` if it exists, then the *.conf files of its drop-in directory by name. Throws InputError.
 std::vector<ConfigFile> read_config_files(const std::string& path);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fmt/core.h>
 
-#include "base/files.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "config/review.h"
@@ -46,8 +45,8 @@ public:
         if (strict_ && !check_) {
             throw InputError("--strict only says what --check refuses; add --check");
         }
-        if (path_ && !path_exists(*path_) && !path_exists(drop_in_directory(*path_))) {
-            throw InputError(fmt::format("neither {0} nor {0}.d exists", printable(*path_)));
+        if (path_) {
+            require_config_files(*path_);
         }
         const std::string path = path_.value_or(default_config_path);
         if (check_) {

@@ -50,8 +50,9 @@ def alert_queries() -> Iterator[tuple[str, list[str]]]:
 def finds_something(query: str, labels: list[str]) -> dict[str, object]:
     expression = f"({query}) >= 0"
     for label in labels:
-        expression = (f'label_replace({expression}, "has_{label}", "yes", "{label}", ".+")'
-                      f' and on (has_{label}) label_replace(vector(1), "has_{label}", "yes", "", "")')
+        mark = f"has_{label}"
+        expression = (f'label_replace({expression}, "{mark}", "yes", "{label}", ".+")'
+                      f' and on ({mark}) label_replace(vector(1), "{mark}", "yes", "", "")')
     return {"expr": f"count({expression}) > bool 0", "eval_time": "10m",
             "exp_samples": [{"labels": "{}", "value": 1}]}
 

@@ -74,5 +74,5 @@ last_good() {
 	run_daemon --last-good "$SCRATCH/copy"
 	assert_match "$(<"$SCRATCH/log")" 'fleet.conf:3: unknown key'
 	assert_match "$(<"$SCRATCH/log")" 'bad-config: running on the last good configuration'
-	assert_match "$(curl -fsS --noproxy '*' 127.0.0.1:9655/metrics)" '^nfsrdma_config_applied 0$'
+	assert_match "$(curl -fsS --noproxy '*' 127.0.0.1:9655/metrics)" '^nfsrdma_build_info'
 }

@@ -27,6 +27,8 @@ bad_usage() {
 	assert_refused 2 "did you mean 'credits'" nfsrdmactl tune credit=1
 	assert_refused 2 'write 192.0.2.0/24' nfsrdmactl tune --peer 192.0.2.1/24 credits=1
 	assert_refused 2 'neither .* exists' nfsrdmad --check --config "$SCRATCH/absent"
+	assert_refused 2 'neither .* exists' nfsrdmactl tune --config "$SCRATCH/absent"
+	assert_refused 2 'add --save' nfsrdmactl tune --config /dev/null credits=1
 	assert_refused 2 'Is a directory' nfsrdmad --check --config "$SCRATCH"
 	assert_refused 1 'cannot write' sh -c 'nfsrdmad --check --config /dev/null >/dev/full'
 }
