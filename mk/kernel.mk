@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-# The modules, installing, and the Debian packages.
+# The modules, installing, and the packages.
 
-.PHONY: modules install uninstall modules-install modules-uninstall deb
+.PHONY: modules install uninstall modules-install modules-uninstall deb rpm
 
 export DESTDIR
 
@@ -21,3 +21,6 @@ uninstall: modules-uninstall ctl-uninstall
 
 deb:
 	@scripts/deb
+
+rpm:
+	@scripts/rpm

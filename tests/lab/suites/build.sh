@@ -8,6 +8,7 @@ scenario dkms-names-the-vendor-stack dkms_names_vendor_stack
 scenario missing-headers-are-named missing_headers
 
 lab full host
+scenario --timeout 3600 programs-with-gcc-11-and-no-metrics programs_without_metrics
 scenario --timeout 900 missing-option-is-named missing_option
 for kernel in 6.1 6.12 7; do
 	scenario --timeout 1800 "no-warning-on-$kernel" builds_without_warning $kernel x86-64
@@ -104,6 +105,15 @@ programs_on() {
 	host_library in_release "$1" sh -ec "cmake -S . -B build/$1 -G Ninja
 		cmake --build build/$1 -j $(nproc) --target programs unit-tests
 		build/$1/tests/unit/unit-tests"
+}
+
+# The compiler of RHEL 9 and Ubuntu 22.04.
+programs_without_metrics() {
+	scripts/setup oldest-compiler
+	cmake -S . -B "$SCRATCH/build" -G Ninja -DCMAKE_C_COMPILER=gcc-11 -DCMAKE_CXX_COMPILER=g++-11 \
+		-DNFSRDMA_METRICS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_Catch2=ON
+	cmake --build "$SCRATCH/build" -j "$(nproc)" --target programs
+	assert_no_match "$(ldd "$SCRATCH/build/bin/nfsrdmad")" 'prometheus|microhttpd'
 }
 
 install_from_clone() {

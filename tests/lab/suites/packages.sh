@@ -1,15 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The Debian packages, on machines that have systemd, two kernels and no checkout.
+# The RPMs, and the Debian packages on machines that have systemd, two kernels and no checkout.
 # Each scenario uses what the one before it left in build/.
 
 lab full host
+scenario --timeout 3600 rpmlint-clean rpmlint_clean
 scenario --timeout 3600 lintian-clean lintian_clean
 scenario --timeout 3600 dkms-builds-for-two-kernels tests/lab/installed/make-root build/installed
 for kernel in 6.1 6.12; do
 	scenario --timeout 1200 "fstab-mount-on-$kernel" fstab_mount $kernel
 done
 scenario --timeout 1200 stock-returns boot_installed 6.12 stock_returns
+
+rpmlint_clean() {
+	local version
+
+	version=$(<VERSION)
+	make rpm
+	rpmlint --strict --rpmlintrc rpm/rpmlintrc build/nfsrdma-{dkms-,tools-,}"$version"-1.*rpm
+}
 
 lintian_clean() {
 	local package
