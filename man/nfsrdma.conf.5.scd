@@ -13,7 +13,7 @@ _/etc/nfsrdma.conf.d/\*.conf_
 
 *nfsrdmad*(8) reads the main file, then the drop-in files in the order of their
 names. A later file overrides an earlier one, key by key. None need exist.
-*nfsrdmad --check* validates them.
+*nfsrdmad --check* validates them, and names the line that wins for each key.
 
 A line is a _[section]_ heading or a _key_ = _value_ pair. A comment runs from
 *#* or *;* to the end of the line. Letter case, blanks, quotes round a value and
@@ -157,8 +157,11 @@ key reaches open connections. Others wait for the next connect, which
 	an IPv6 one goes in brackets. There is no authentication. Default: *off*.
 
 *max-connections* = 0 to 4096
-	How many connections, lowest ID first, get series of their own. The others are
-	only counted. Default: *64*.
+	How many connections, the busiest first, get series of their own. The others
+	count only towards their peer, their mounts and the totals. Default: *64*.
+
+*max-peers* = 0 to 65536
+	The same for peers, and for mounts. Default: *1024*.
 
 # EXAMPLE
 

@@ -35,12 +35,15 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 	limit held its calls back. WEIGHT and LIMIT/S (*max-rpcs*, *max-bandwidth*) are
 	blank at the defaults. A client that has left stays listed, with no connections.
 
-*tune* [*--peer* _cidr_] [*--server*] [*--save*] [*--now*] [*--reset*] [_key_=_value_...]
+*tune* [*--peer* _cidr_] [*--server*] [*--save*] [*--now*] [*--reset*] [*--dry-run*] [_key_=_value_...]
 	Changes settings, all or none, and says which must wait for the next connect.
 	*nfsrdma.conf*(5) lists the keys. Without settings it prints those in force and
 	where each came from, in a form that is valid as a configuration file. A change
 	that is not saved lasts until *nfsrdmad* next applies the files or the modules
-	are unloaded.
+	are unloaded. A value from a file is shown with the line that wins and those
+	that it overrides. A *reconnect-min* above *reconnect-max* is refused. A rule
+	that matches no connection, or a client key on a machine that only serves, gets
+	a warning.
 
 	*--peer* _cidr_
 		Only for peers with this address or prefix.
@@ -59,7 +62,12 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 		settings, save what is set now for this role and peer.
 
 	*--config* _file_
-		With *--save*, write under _file_.d instead.
+		Read _file_ and _file_.d in place of the usual files, and save there.
+
+	*--dry-run*
+		Change nothing, and say which connections would get which value, at once or
+		by a new connect. It needs no privilege. It cannot tell whether a mount could
+		go on under the new settings.
 
 	*--reset* [_key_...]
 		First forget the named keys, or all that are set for this role and peer.
@@ -118,8 +126,19 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 
 *activate*, *deactivate*
 	Swap the kernel's own rpcrdma module for nfsrdma, or back, until the next boot.
-	If mounts or listeners hold the loaded transport, they are named and nothing is
-	changed. Only root may do this.
+	If mounts or listeners hold the loaded transport, nothing is changed, and they
+	are named with their namespaces and the processes that use them. Only root may
+	do this.
+
+*upgrade* [*--force*]
+	Swaps the loaded modules for the installed ones, and keeps the settings. If nfsd
+	listens on RDMA, it is stopped meanwhile, and started again with *rpc.nfsd*(8)
+	and the threads and RDMA ports that it had. RDMA mounts of this machine, or a
+	listener that is bound to one address, are named and nothing is changed. Only
+	root may do this.
+
+	*--force*
+		Do it even if the installed modules are the loaded ones.
 
 # EXIT STATUS
 

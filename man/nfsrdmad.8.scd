@@ -6,7 +6,7 @@ nfsrdmad - apply nfsrdma's configuration, log its events and serve its metrics
 
 # SYNOPSIS
 
-*nfsrdmad* [*--check*] [*--config* _file_]
+*nfsrdmad* [*--check* [*--strict*]] [*--config* _file_] [*--last-good* _file_]
 
 # DESCRIPTION
 
@@ -17,8 +17,9 @@ rest at their next connect. Keys that the loaded modules are too old for are
 left out, with a warning.
 
 A bad file is reported with its line and a remedy, and leaves the running policy
-alone. At start the daemon then exits; later it keeps the last good
-configuration.
+alone. At start the daemon then runs on its copy of the last good configuration,
+or without a copy on the files that have no fault, and says so. If it has
+neither, it exits.
 
 It also sets the read-ahead of the RDMA mounts that it can see, as the key
 *readahead* says.
@@ -33,7 +34,17 @@ the NFS server.
 
 *--check*
 	Validate the files, print what they add up to, and exit. This needs neither
-	privilege nor the modules.
+	privilege nor the modules. Each value is shown with the line that wins and those
+	that it overrides. Settings that contradict each other get a warning. With the
+	modules loaded, so do rules that reach no connection.
+
+*--strict*
+	With *--check*, treat settings that contradict each other as a fault.
+
+*--last-good* _file_
+	Keep the copy of the last good configuration in _file_, not in
+	_/var/lib/nfsrdma/last-good.conf_. With *--config* and without this option, no
+	copy is kept and a bad file ends the daemon at start.
 
 *--config* _file_
 	Read _file_ and _file_.d/\*.conf in place of the usual files.
