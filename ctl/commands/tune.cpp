@@ -7,6 +7,7 @@
 #include "commands/tune_review.h"
 #include "config/review.h"
 #include "netlink/settle.h"
+#include "policy/host_names.h"
 #include "policy/local_addrs.h"
 #include "report/event.h"
 #include "report/tuning.h"
@@ -35,14 +36,18 @@ void require_known_keys(netlink::Client& client, const Rule& change) {
 
 // Only a remark: the interface may come later, and the kernel refuses what would strand a mount.
 void remark_on_local_addrs(const Rule& change) {
-    const auto setting = change.settings.find(NFSRDMA_KEY_LOCAL_ADDRS);
-    if (setting == change.settings.end()) {
-        return;
+    for (const std::string& sentence : describe_unmatched_entries({change})) {
+        fmt::print(stderr, "nfsrdmactl: warning: {}\n", sentence);
     }
-    for (const std::string& sentence : describe_unmatched(
-             setting->second.addresses, read_interface_addresses(), query_adapters())) {
-        fmt::print(stderr, "nfsrdmactl: warning: local-addrs: {}\n", sentence);
+}
+
+// The kernel gets addresses, and a saved file keeps the names.
+Rule with_addresses(const Rule& change) {
+    std::vector<Rule> rules{change};
+    if (const std::vector<std::string> failures = resolve_host_names(rules); !failures.empty()) {
+        throw InputError(failures.front());
     }
+    return rules.front();
 }
 
 void require_no_fallback(const std::vector<Connection>& connections) {
@@ -98,7 +103,8 @@ public:
         require_consistent(client.policy(), change);
         TuningReport report{.scope = scope, .changed_keys = keys_of(change), .now = now_};
         if (dry_run_) {
-            preview_change(client, change, to_save(client, change), config_path(), report);
+            preview_change(client, with_addresses(change), to_save(client, change), config_path(),
+                           report);
         } else {
             apply(client, change, report);
         }
@@ -139,7 +145,7 @@ private:
             saved.emplace(config_path(), *rule);
         }
         if (keys_of(change) != 0) {
-            client.change_policy({.rules = {change}, .now = now_});
+            client.change_policy({.rules = {with_addresses(change)}, .now = now_});
         } else if (now_) {
             client.change_policy({.now = true});
         }
