@@ -106,7 +106,7 @@ key reaches open connections. Others wait for the next connect, which
 	Default: *0* on a client.
 
 *local-addrs* = a list of up to 64, or none
-	Addresses, subnets, interfaces or RDMA devices to connect from; a name may have * and ?.
+	Addresses, subnets, interfaces or RDMA devices to connect from; a name may have \* and ?.
 	Default: *none* on a client.
 
 *remote-addrs* = a list of up to 64, auto, or none
@@ -150,7 +150,7 @@ key reaches open connections. Others wait for the next connect, which
 	Default: *auto* on a client. Live.
 
 *withhold-addrs* = a list of up to 64, or none
-	Addresses, subnets, interfaces or RDMA devices that the server does not announce to clients; * is all.
+	Addresses, subnets, interfaces or RDMA devices that the server does not announce to clients; \* is all.
 	Default: *none* on a server. Live.
 
 ; END keys

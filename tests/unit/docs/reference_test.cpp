@@ -60,6 +60,15 @@ std::string keys_table() {
     return text;
 }
 
+// An asterisk would start bold text.
+std::string for_scdoc(std::string_view text) {
+    std::string escaped;
+    for (const char letter : text) {
+        escaped += letter == '*' ? "\\*" : std::string(1, letter);
+    }
+    return escaped;
+}
+
 std::string keys_manual() {
     std::string text;
     for (const Term& key : all_keys()) {
@@ -70,7 +79,7 @@ std::string keys_manual() {
             }
         }
         text += fmt::format("*{}* = {}\n\t{}.\n\tDefault: {}.{}\n\n", key.name,
-                            format_range(key.number), key.meaning, join(defaults, ", "),
+                            format_range(key.number), for_scdoc(key.meaning), join(defaults, ", "),
                             is_live(key.number) ? " Live." : "");
     }
     return text;
