@@ -20,6 +20,7 @@ Name:           nfsrdma
 Version:        @VERSION@
 Release:        1%{?dist}
 Summary:        NFS over RDMA client and server transports
+Group:          System Environment/Kernel
 License:        GPL-2.0-only
 URL:            https://nfsrdma.example
 Source0:        %{url}/%{name}-%{version}.tar.gz
@@ -54,6 +55,7 @@ iWARP, in place of the kernel's own rpcrdma module.
 
 %package dkms
 Summary:        NFS over RDMA client and server transports (DKMS source)
+Group:          System Environment/Kernel
 BuildArch:      noarch
 Requires:       dkms
 Requires:       gcc
@@ -79,6 +81,7 @@ installed. Other kernels keep using rpcrdma.
 %if %{with tools}
 %package tools
 Summary:        Tools to inspect, tune and diagnose NFS over RDMA
+Group:          Applications/System
 Requires:       kmod
 Recommends:     %{name}-dkms
 Recommends:     nfs-utils
@@ -106,6 +109,8 @@ cmake --build build/cmake %{?_smp_mflags}
 DESTDIR=%{buildroot} MODPROBE_DIR=%{modprobe_dir} scripts/modules install-dkms
 %if %{with tools}
 DESTDIR=%{buildroot} cmake --install build/cmake
+# Debian 12's rpm fails to do this, since its brp-compress does not run under dash.
+gzip -9n %{buildroot}%{_mandir}/man*/*
 %endif
 
 %check
@@ -159,7 +164,6 @@ done
 %{_mandir}/man8/nfsrdmactl.8*
 %{_mandir}/man8/nfsrdmad.8*
 %dir /var/lib/%{name}
-%ghost %attr(0644,root,root) /var/lib/%{name}/last-good.conf
 %endif
 
 %changelog

@@ -17,7 +17,7 @@ rpmlint_clean() {
 
 	version=$(<VERSION)
 	make rpm
-	rpmlint --strict --rpmlintrc rpm/rpmlintrc build/nfsrdma-{dkms-,tools-,}"$version"-1.*rpm
+	rpmlint --strict --config rpm/rpmlint.toml build/nfsrdma-{dkms-,tools-,}"$version"-1.*rpm
 }
 
 lintian_clean() {
