@@ -13,7 +13,7 @@ _/etc/nfsrdma.conf.d/\*.conf_
 
 *nfsrdmad*(8) reads the main file, then the drop-in files in the order of their
 names. A later file overrides an earlier one, key by key. None need exist.
-*nfsrdmad --check* validates them.
+*nfsrdmad --check* validates them, and names the line that wins for each key.
 
 A line is a _[section]_ heading or a _key_ = _value_ pair. A comment runs from
 *#* or *;* to the end of the line. Letter case, blanks, quotes round a value and
@@ -106,7 +106,7 @@ key reaches open connections. Others wait for the next connect, which
 	Default: *0* on a client.
 
 *local-addrs* = a list of up to 64, or none
-	Addresses, subnets, interfaces or RDMA devices to connect from; a name may have * and ?.
+	Addresses, subnets, interfaces or RDMA devices to connect from; a name may have \* and ?.
 	Default: *none* on a client.
 
 *remote-addrs* = a list of up to 64, auto, or none
@@ -150,7 +150,7 @@ key reaches open connections. Others wait for the next connect, which
 	Default: *auto* on a client. Live.
 
 *withhold-addrs* = a list of up to 64, or none
-	Addresses, subnets, interfaces or RDMA devices that the server does not announce to clients; * is all.
+	Addresses, subnets, interfaces or RDMA devices that the server does not announce to clients; \* is all.
 	Default: *none* on a server. Live.
 
 ; END keys
@@ -161,8 +161,11 @@ key reaches open connections. Others wait for the next connect, which
 	an IPv6 one goes in brackets. There is no authentication. Default: *off*.
 
 *max-connections* = 0 to 4096
-	How many connections, lowest ID first, get series of their own. The others are
-	only counted. Default: *64*.
+	How many connections, the busiest first, get series of their own. The others
+	count only towards their peer, their mounts and the totals. Default: *64*.
+
+*max-peers* = 0 to 65536
+	The same for peers, and for mounts. Default: *1024*.
 
 # EXAMPLE
 

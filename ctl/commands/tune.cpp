@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 #include "commands/commands.h"
-#include "config/saved_tuning.h"
+#include "commands/tune_review.h"
+#include "config/review.h"
 #include "netlink/settle.h"
 #include "policy/host_names.h"
 #include "policy/local_addrs.h"
@@ -78,7 +79,8 @@ public:
         arguments.flag("--save", save_, "Also keep the change in a drop-in file");
         arguments.flag("--now", now_, "Drain and reconnect whatever waits for the next connect");
         arguments.flag("--reset", reset_, "Forget the keys named without a value, or all");
-        arguments.text("--config FILE", config_path_, "With --save, write under FILE.d");
+        arguments.flag("--dry-run", dry_run_, "Only say what would change, and for whom");
+        arguments.text("--config FILE", config_path_, "Read FILE, and save under FILE.d");
         arguments.json(json_);
     }
 
@@ -89,60 +91,72 @@ public:
         }
         const Rule change = parse_change(scope, words_, reset_);
         if (config_path_ && !save_) {
-            throw InputError("--config only says where --save writes; add --save");
+            if (keys_of(change) != 0) {
+                throw InputError("--config only says where --save writes a change; add --save");
+            }
+            require_config_files(*config_path_);
         }
 
         netlink::Client client = netlink::Client::open();
         remark_on_local_addrs(change);
-        TuningReport report{.scope = scope, .changed_keys = keys_of(change)};
-        const std::vector<Connection> before =
-            now_ ? client.connections() : std::vector<Connection>();
-        report.saved_to = apply(client, change);
-        report.connections = now_ ? netlink::wait_until_settled(client) : client.connections();
-        report.reconnected = netlink::closed_on_request(before, report.connections);
+        require_known_keys(client, change);
+        require_consistent(client.policy(), change);
+        TuningReport report{.scope = scope, .changed_keys = keys_of(change), .now = now_};
+        if (dry_run_) {
+            preview_change(client, with_addresses(change), to_save(client, change), config_path(),
+                           report);
+        } else {
+            apply(client, change, report);
+        }
+        warn_if_unused(client, change, report.connections);
         std::erase_if(report.connections, [&](const Connection& connection) {
-            const Address& address = connection.target.address;
-            return !scope.covers({connection.role, Prefix{address, address.bits()}});
+            return !scope.covers(scope_of(connection));
         });
-        report.policy = client.policy();
 
         if (json_) {
             print_json(tuning_json(report));
         } else {
             fmt::print("{}", render_tuning(report));
         }
-        if (now_) {
+        if (now_ && !dry_run_) {
             require_no_fallback(report.connections);
         }
         return ExitStatus::ok;
     }
 
 private:
-    // Changes the kernel's policy and the file, or neither. Returns the file's path.
-    std::optional<std::string> apply(netlink::Client& client, const Rule& change) const {
-        const bool changes = keys_of(change) != 0;
-        require_known_keys(client, change);
-        std::optional<SavedTuning> saved;
-        if (save_) {
-            saved.emplace(config_path_.value_or(default_config_path),
-                          changes ? change : running_settings(client, change.scope));
+    [[nodiscard]] std::string config_path() const {
+        return config_path_.value_or(default_config_path);
+    }
+
+    std::optional<Rule> to_save(netlink::Client& client, const Rule& change) const {
+        if (!save_) {
+            return std::nullopt;
         }
-        if (changes) {
+        return keys_of(change) != 0 ? change : running_settings(client, change.scope);
+    }
+
+    // Changes the kernel's policy and the file, or neither.
+    void apply(netlink::Client& client, const Rule& change, TuningReport& report) const {
+        const std::vector<Connection> before =
+            now_ ? client.connections() : std::vector<Connection>();
+        std::optional<SavedTuning> saved;
+        if (const std::optional<Rule> rule = to_save(client, change)) {
+            saved.emplace(config_path(), *rule);
+        }
+        if (keys_of(change) != 0) {
             client.change_policy({.rules = {with_addresses(change)}, .now = now_});
         } else if (now_) {
             client.change_policy({.now = true});
         }
-        if (!saved) {
-            return std::nullopt;
+        if (saved) {
+            saved->commit();
         }
-        saved->commit();
-        if (saved->overridden_keys() != 0) {
-            fmt::print(
-                stderr,
-                "nfsrdmactl: warning: another configuration file decides {} at the next reload\n",
-                join(key_names(saved->overridden_keys()), ", "));
-        }
-        return saved->path();
+        add_files(saved ? &saved->draft() : nullptr, config_path(), report);
+        saved.reset(); // its lock must not be held while connections drain
+        report.connections = now_ ? netlink::wait_until_settled(client) : client.connections();
+        report.reconnected = netlink::closed_on_request(before, report.connections);
+        report.policy = client.policy();
     }
 
     std::vector<std::string> words_;
@@ -152,6 +166,7 @@ private:
     bool save_ = false;
     bool now_ = false;
     bool reset_ = false;
+    bool dry_run_ = false;
     bool json_ = false;
 };
 
