@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// nfsrdmactl doctor: checks this machine and the paths to its servers.
+// nfsrdmactl doctor: checks this machine, its calls, and the paths to its servers.
 #include <thread>
 
 #include <fmt/core.h>
@@ -14,7 +14,8 @@ namespace nfsrdma::cli {
 namespace {
 
 constexpr std::chrono::seconds time_limit{13};
-constexpr std::chrono::seconds least_counter_interval{1};
+constexpr std::chrono::seconds first_look{1};
+constexpr std::chrono::seconds watch_time{5};
 constexpr size_t max_probes = 64;
 
 std::vector<ProbeTarget> choose_paths(HostFacts& facts, const std::optional<Address>& host) {
@@ -33,24 +34,50 @@ std::vector<ProbeTarget> choose_paths(HostFacts& facts, const std::optional<Addr
     return targets;
 }
 
+double seconds_since(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+void watch_until(HostFacts& facts, Clock::time_point start, Clock::duration length) {
+    if (!facts.snapshot.connections.empty()) {
+        std::this_thread::sleep_until(start + length);
+        watch_connections(facts, seconds_since(start));
+    }
+}
+
 class Doctor : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.text("HOST", host_, "The server to probe; those of the mounts if absent");
+        arguments.text("HOST|MOUNTPOINT", subject_,
+                       "The server to probe, or the mount to watch; all if absent");
         arguments.json(json_);
     }
 
     ExitStatus run() override {
         const Clock::time_point deadline = Clock::now() + time_limit;
-        const std::optional<Address> host =
-            host_ ? std::optional(resolve_host(*host_, name_limit)) : std::nullopt;
-        const Clock::time_point start = Clock::now();
+        const bool is_mount = subject_ && names_path(*subject_);
+        const std::optional<Address> host = subject_ && !is_mount
+                                                ? std::optional(resolve_host(*subject_, name_limit))
+                                                : std::nullopt;
         HostFacts facts = gather_host_facts();
-        const std::vector<ProbeResult> probes = probe_all(choose_paths(facts, host), deadline);
+        const Clock::time_point start = Clock::now();
+        if (is_mount) {
+            narrow_to_mount(facts, find_mount(facts.snapshot.mounts, *subject_));
+            watch_until(facts, start, 2 * first_look);
+        }
+        // Calls that are answered prove the path, and on a full link a probe would time out.
+        std::vector<ProbeResult> probes;
+        if (!is_mount || !is_flowing(facts)) {
+            probes = probe_all(choose_paths(facts, host), deadline);
+        }
+        watch_until(facts, start, first_look);
+        if (is_active(facts) && Clock::now() < start + watch_time) {
+            watch_until(facts, start, watch_time);
+        }
         if (!facts.counters_before.empty()) {
-            std::this_thread::sleep_until(start + least_counter_interval);
+            std::this_thread::sleep_until(start + first_look);
             facts.counters_after = read_port_counters();
-            facts.counter_seconds = std::chrono::duration<double>(Clock::now() - start).count();
+            facts.counter_seconds = seconds_since(start);
         }
 
         const Diagnosis diagnosis = judge_host(facts, probes);
@@ -67,7 +94,7 @@ public:
     }
 
 private:
-    std::optional<std::string> host_;
+    std::optional<std::string> subject_;
     bool json_ = false;
 };
 

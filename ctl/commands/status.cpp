@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
+#include "base/units.h"
 #include "commands/commands.h"
 #include "model/mount_index.h"
 #include "netlink/client.h"
@@ -31,17 +33,40 @@ Snapshot read_one(netlink::Client& client, uint32_t id) {
     return snapshot;
 }
 
+Snapshot read_mount(netlink::Client& client, const std::string& path) {
+    const Snapshot all{.connections = client.client_connections(), .mounts = read_nfs_mounts()};
+    const NfsMount mount = find_mount(all.mounts, path);
+    if (!mount.uses_rdma()) {
+        throw Error(fmt::format("{} is mounted with proto={}, so it has no RDMA connection",
+                                printable(mount.mount_point), mount.protocol));
+    }
+    return {.connections = MountIndex(all).connections_of(mount), .mounts = {mount}};
+}
+
+uint32_t parse_id(const std::string& word) {
+    const uint64_t id = parse_count(word).value_or(0);
+    if (id == 0 || id > UINT32_MAX) {
+        throw InputError(
+            fmt::format("ID must be a number from 1 to {}, or else a mount point, not '{}'",
+                        UINT32_MAX, printable(word)));
+    }
+    return id;
+}
+
 class Status final : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.number("ID", id_, {1, UINT32_MAX}, "Show everything about this connection");
+        arguments.text("ID|MOUNTPOINT", subject_, "Show everything about this connection or mount");
         arguments.flag("--peers", peers_, "A line for each client and server, the heaviest first");
         arguments.json(json_);
     }
 
     ExitStatus run() override {
-        if (id_ && peers_) {
+        if (subject_ && peers_) {
             throw InputError("--peers lists every peer, so it takes no ID; give one or the other");
+        }
+        if (subject_ && !names_path(*subject_)) {
+            id_ = parse_id(*subject_);
         }
         netlink::Client client = netlink::Client::open();
         if (peers_) {
@@ -64,21 +89,26 @@ private:
     }
 
     void show_connections(netlink::Client& client) const {
-        const Snapshot snapshot = id_ ? read_one(client, *id_)
-                                      : Snapshot{client.connections(), client.listeners(),
-                                                 read_nfs_mounts(), client.info()};
+        const Snapshot snapshot = id_        ? read_one(client, *id_)
+                                  : subject_ ? read_mount(client, *subject_)
+                                             : Snapshot{client.connections(), client.listeners(),
+                                                        read_nfs_mounts(), client.info()};
         if (json_) {
             print_json(status_json(snapshot));
-        } else if (id_) {
-            const Connection& connection = snapshot.connections.front();
-            fmt::print("{}",
-                       render_connection(connection, MountIndex(snapshot).mounts_of(connection)));
+        } else if (subject_) {
+            std::vector<std::string> pages;
+            for (const Connection& connection : snapshot.connections) {
+                pages.push_back(
+                    render_connection(connection, MountIndex(snapshot).mounts_of(connection)));
+            }
+            fmt::print("{}", join(pages, "\n"));
         } else {
             fmt::print("{}", render_overview(snapshot));
         }
     }
 
-    std::optional<uint64_t> id_;
+    std::optional<std::string> subject_;
+    std::optional<uint32_t> id_;
     bool peers_ = false;
     bool json_ = false;
 };

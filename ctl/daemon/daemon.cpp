@@ -12,8 +12,15 @@
 #include "config/review.h"
 #include "daemon/log.h"
 #include "host/modules.h"
+#include "policy/host_names.h"
+#include "policy/local_addrs.h"
 
 namespace nfsrdma::service {
+namespace {
+
+constexpr std::chrono::seconds name_retry{10};
+
+} // namespace
 
 Daemon::Daemon(std::string config_path, LastGood last_good)
     : config_path_(std::move(config_path)), last_good_(std::move(last_good)),
@@ -31,7 +38,8 @@ void Daemon::run() {
     std::signal(SIGPIPE, SIG_IGN);
     loop_.on_readable(events_.fd(), [this] { events_.dispatch(); });
     loop_.on_mounts_changed([this] { set_readahead(); });
-    loop_.on_timer([this] { set_readahead(); });
+    readahead_timer_ = loop_.add_timer([this] { set_readahead(); });
+    names_timer_ = loop_.add_timer([this] { retry_names(); });
 
     start();
     if (!events_.loaded()) {
@@ -126,6 +134,9 @@ void Daemon::apply(const Config& config) {
     if (std::optional<netlink::Client> client = netlink::Client::try_open()) {
         const ModuleInfo module = client->info();
         PolicyChange change{.rules = config.rules(), .replace = true};
+        const std::vector<std::string> unresolved = resolve_host_names(change.rules);
+        log(LOG_WARNING, join(unresolved, "\n"));
+        log(LOG_WARNING, join(describe_unmatched_entries(change.rules), "\n"));
         if (const uint32_t unknown = drop_unknown_keys(change.rules, module.known_keys)) {
             log(LOG_WARNING,
                 fmt::format("the loaded modules ({}) are too old for {}; leaving that out",
@@ -134,8 +145,35 @@ void Daemon::apply(const Config& config) {
         client->change_policy(change);
         log(LOG_INFO, "applied " + summarize(config));
         ready_ = true;
+        unresolved_ = unresolved.size();
+        EventLoop::start_timer(names_timer_, name_retry);
     }
     exporter_.configure(config.metrics);
+}
+
+// DNS often comes up after the daemon. Only the lists are set, so that other tuning stays.
+void Daemon::retry_names() {
+    if (unresolved_ == 0) {
+        return;
+    }
+    std::vector<Rule> rules = config_.rules();
+    for (Rule& rule : rules) {
+        std::erase_if(rule.settings, [](const auto& setting) {
+            return !has_host_names(setting.first, setting.second);
+        });
+    }
+    std::erase_if(rules, [](const Rule& rule) { return rule.settings.empty(); });
+    try {
+        if (const size_t left = resolve_host_names(rules).size(); left < unresolved_) {
+            netlink::Client::open().change_policy({.rules = rules});
+            log(LOG_INFO,
+                fmt::format("resolved {} of remote-addrs", count_of(unresolved_ - left, "name")));
+            unresolved_ = left;
+        }
+    } catch (const Error& error) {
+        log(LOG_WARNING, error.what());
+    }
+    EventLoop::start_timer(names_timer_, name_retry);
 }
 
 // With the kernel's own transport loaded, the mounts are not ours to tune.
@@ -157,7 +195,7 @@ void Daemon::set_readahead() {
         log(LOG_WARNING, fmt::format("cannot set the mounts' read-ahead: {}", error.what()));
     }
     if (readahead_.is_settling(now)) {
-        loop_.start_timer(1s);
+        EventLoop::start_timer(readahead_timer_, 1s);
     }
 }
 

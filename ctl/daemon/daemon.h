@@ -29,6 +29,7 @@ private:
     void adopt_files();
     void apply(const Config& config);
     void publish_state();
+    void retry_names();
     void set_readahead();
 
     std::string config_path_;
@@ -36,7 +37,10 @@ private:
     Config config_; // the last that was found good
     bool ready_ = false;
     bool config_current_ = true;
+    size_t unresolved_ = 0; // host names in config_
     EventLoop loop_;
+    EventLoop::Timer readahead_timer_;
+    EventLoop::Timer names_timer_;
     Readahead readahead_;
     Exporter exporter_;
     netlink::EventStream events_;

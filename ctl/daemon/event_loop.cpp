@@ -54,18 +54,18 @@ void EventLoop::on_mounts_changed(Handler handler) {
     on_io(mount_table_.get(), EPOLLIN | EPOLLET, std::move(handler));
 }
 
-void EventLoop::on_timer(Handler handler) {
+EventLoop::Timer EventLoop::add_timer(Handler handler) {
     sources_.push_back({this, std::move(handler)});
     const auto relay = [](sd_event_source*, uint64_t, void* source) { return dispatch(source); };
     sd_event_source* timer = nullptr;
     check(sd_event_add_time(loop_.get(), &timer, CLOCK_MONOTONIC, UINT64_MAX, 1, relay,
                             &sources_.back()));
-    timer_.reset(timer);
+    return Timer(timer);
 }
 
-void EventLoop::start_timer(std::chrono::microseconds delay) {
-    check(sd_event_source_set_time_relative(timer_.get(), delay.count()));
-    check(sd_event_source_set_enabled(timer_.get(), SD_EVENT_ONESHOT));
+void EventLoop::start_timer(const Timer& timer, std::chrono::microseconds delay) {
+    check(sd_event_source_set_time_relative(timer.get(), delay.count()));
+    check(sd_event_source_set_enabled(timer.get(), SD_EVENT_ONESHOT));
 }
 
 void EventLoop::run() {

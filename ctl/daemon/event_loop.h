@@ -17,6 +17,7 @@ namespace nfsrdma::service {
 class EventLoop {
 public:
     using Handler = std::function<void()>;
+    using Timer = Handle<sd_event_source, sd_event_source_unref>;
 
     EventLoop();
 
@@ -24,9 +25,9 @@ public:
     void on_signal(int number, Handler handler);
     void on_readable(int fd, Handler handler);
     void on_mounts_changed(Handler handler);
-    // The loop has one timer, which runs its handler once for each start_timer().
-    void on_timer(Handler handler);
-    void start_timer(std::chrono::microseconds delay);
+    // The handler runs once for each start_timer().
+    Timer add_timer(Handler handler);
+    static void start_timer(const Timer& timer, std::chrono::microseconds delay);
 
     void run();
     void stop();
@@ -42,7 +43,6 @@ private:
 
     Fd mount_table_;
     Handle<sd_event, sd_event_unref> loop_;
-    Handle<sd_event_source, sd_event_source_unref> timer_;
     std::list<Source> sources_;
     std::exception_ptr failure_;
 };

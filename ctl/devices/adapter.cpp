@@ -141,6 +141,7 @@ Adapter query_adapter(ibv_device* device) {
         .name = ibv_get_device_name(device),
         .firmware = printable(attributes.fw_ver),
         .limits = limits_of(attributes),
+        .index = ibv_get_device_index(device),
     };
     for (unsigned number = 1; number <= attributes.phys_port_cnt; number++) {
         adapter.ports.push_back(query_port(context.get(), adapter.name, number));

@@ -49,6 +49,10 @@ struct Adapter {
     AdapterLimits limits;
     std::vector<AdapterPort> ports;
     std::string error; // why it could not be queried; only the name is then known
+    int index = -1;    // the kernel's, for RDMA netlink
+
+    // Soft-RoCE and soft-iWARP have no firmware.
+    [[nodiscard]] bool is_software() const { return firmware == "0.0.0"; }
 };
 
 // Sorted by name. Empty if there is no adapter or the kernel has no userspace verbs.

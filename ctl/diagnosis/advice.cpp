@@ -39,7 +39,9 @@ constexpr auto advice = std::to_array<Advice>({
      "SERVER' must name an interface that 'nfsrdmactl devices' lists."},
     {NFSRDMA_CAUSE_RDMA_BLOCKED,
      "Check that the server has an active RDMA port at that address, that both ends use the same "
-     "RoCE version or InfiniBand partition, and that no firewall drops UDP port 4791."},
+     "RoCE version or InfiniBand partition, and that no firewall drops UDP port 4791. If the "
+     "server has "
+     "soft-RoCE, 'nfsrdmactl doctor' there says whether its CM has stopped."},
     {NFSRDMA_CAUSE_NOT_ALLOWED,
      "On the server, 'nfsrdmactl history' says whether allow=no or max-connections refused the "
      "client, and 'nfsrdmactl tune --server --peer CLIENT' shows the rule. Set allow=yes or raise "
@@ -129,7 +131,7 @@ constexpr auto advice = std::to_array<Advice>({
      "hop, a rate limit, other traffic or packet loss on it."},
     {NFSRDMA_CAUSE_SLOW_STORAGE,
      "On the server, 'iostat -x 1' shows which disk is busy. Look for a rebuild, a failing disk "
-     "or an I/O limit. More nfsd threads or connections will not help."},
+     "or an I/O limit."},
     {NFSRDMA_CAUSE_TOO_FEW_THREADS,
      "On the server, raise the number now with 'rpc.nfsd 64', and keep it with threads=64 under "
      "[nfsd] in /etc/nfs.conf."},

@@ -33,6 +33,7 @@ bool leads_to(nfsrdma_cause root, nfsrdma_cause effect) {
     case NFSRDMA_CAUSE_SYMBOL_MISMATCH:
         return is_among(effect, {NFSRDMA_CAUSE_MODULE_MISSING, NFSRDMA_CAUSE_STOCK_LOADED});
     case NFSRDMA_CAUSE_DEVICE_REMOVED:
+    case NFSRDMA_CAUSE_CM_STOPPED:
     case NFSRDMA_CAUSE_PORT_DOWN:
     case NFSRDMA_CAUSE_NO_RDMA_ROUTE:
     case NFSRDMA_CAUSE_RDMA_BLOCKED:
@@ -49,7 +50,10 @@ bool leads_to(nfsrdma_cause root, nfsrdma_cause effect) {
     case NFSRDMA_CAUSE_PATH_MTU:
         return is_among(effect, {NFSRDMA_CAUSE_RETRY_EXCEEDED, NFSRDMA_CAUSE_PEER_SILENT,
                                  NFSRDMA_CAUSE_RPC_TIMEOUT, NFSRDMA_CAUSE_DIES_ON_FIRST_RPC,
-                                 NFSRDMA_CAUSE_LINK_ERRORS});
+                                 NFSRDMA_CAUSE_LINK_ERRORS, NFSRDMA_CAUSE_CALL_STUCK,
+                                 NFSRDMA_CAUSE_SLOW_LINK, NFSRDMA_CAUSE_PEER_CLOSED});
+    case NFSRDMA_CAUSE_CALL_STUCK:
+        return effect == NFSRDMA_CAUSE_RPC_TIMEOUT;
     case NFSRDMA_CAUSE_QUEUE_OVERFLOW:
     case NFSRDMA_CAUSE_RECEIVER_NOT_READY:
     case NFSRDMA_CAUSE_REMOTE_ACCESS:
@@ -86,8 +90,8 @@ bool explains(const Finding& root, const Finding& effect) {
     // This machine's own listeners have nothing to do with the servers that it mounts, and a
     // setting explains only the paths that it is known to have made.
     if (root.peer.empty() &&
-        is_among(root.cause, {NFSRDMA_CAUSE_NO_LISTENER, NFSRDMA_CAUSE_WRONG_PORT,
-                              NFSRDMA_CAUSE_BAD_CONFIG})) {
+        is_among(root.cause,
+                 {NFSRDMA_CAUSE_NO_LISTENER, NFSRDMA_CAUSE_WRONG_PORT, NFSRDMA_CAUSE_BAD_CONFIG})) {
         return false;
     }
     const bool is_sighting =

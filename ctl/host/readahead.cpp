@@ -10,7 +10,6 @@
 #include <fmt/core.h>
 
 #include "base/files.h"
-#include "base/units.h"
 #include "host/etc_files.h"
 
 namespace nfsrdma {
@@ -65,7 +64,7 @@ std::vector<Readahead::Change> Readahead::apply(const std::vector<Rule>& policy,
 std::optional<Readahead::Change> Readahead::apply_to(const NfsMount& mount, uint64_t setting,
                                                      Known& known, uint64_t now) const {
     const std::string path = directory_of(root_, mount) + "/read_ahead_kb";
-    const uint64_t current = parse_count(read_attribute(path).value_or("")).value_or(0);
+    const uint64_t current = mount.readahead.value_or(0) / 1024;
     const uint64_t wanted = setting != 0 ? setting / 1024 : automatic_kib(mount);
     const bool is_default = current == kernel_default_kib;
     if (wanted == known.wanted_kib &&

@@ -24,6 +24,7 @@ constexpr std::array account_counters{NFSRDMA_COUNTER_RPCS,         NFSRDMA_COUN
                                       NFSRDMA_COUNTER_CREDIT_WAITS, NFSRDMA_COUNTER_QUEUE_WAITS};
 
 constexpr const char* nfsd_help = "Time that nfsd's threads have spent on a server's calls";
+constexpr const char* oldest_help = "Age of the oldest call in flight";
 constexpr const char* throttled_help = "Time for which a limit held a client's calls back";
 
 // Gathers samples into families, whatever order they come in.
@@ -41,6 +42,12 @@ public:
     void seconds(const std::string& name, const char* help, const Labels& labels,
                  uint64_t microseconds) {
         add(name + "_seconds_total", help, MetricType::Counter, labels).counter.value =
+            static_cast<double>(microseconds) / 1e6;
+    }
+
+    void age(const std::string& name, const char* help, const Labels& labels,
+             uint64_t microseconds) {
+        add(name + "_seconds", help, MetricType::Gauge, labels).gauge.value =
             static_cast<double>(microseconds) / 1e6;
     }
 
@@ -118,9 +125,12 @@ void add_counter(Families& families, const std::string& prefix, const Term& coun
     if (const size_t place = name.find(unit); place != std::string::npos) {
         name.erase(place, unit.size()).append("_bytes");
     }
-    if (counter.number == NFSRDMA_COUNTER_NFSD_US) {
-        families.seconds(prefix + "nfsd", nfsd_help, labels, value);
-    } else if (counter.number != NFSRDMA_COUNTER_LATENCY_US) {
+    if (counter.number == NFSRDMA_COUNTER_LATENCY_US) {
+        return;
+    }
+    if (name.ends_with("_us")) {
+        families.seconds(prefix + name.substr(0, name.rfind('_')), counter.meaning, labels, value);
+    } else {
         families.counter(prefix + name, counter.meaning, labels, value);
     }
 }
@@ -137,6 +147,19 @@ void add_totals(Families& families, const Ledger& ledger) {
     }
     families.seconds("throttled", throttled_help, {},
                      ledger.total(NFSRDMA_ROLE_SERVER).throttled_us);
+}
+
+// An alert needs a series that no cap leaves out, and the operation would make one come and go.
+void add_oldest_calls(Families& families, const Snapshot& snapshot) {
+    for (const Role role : roles) {
+        uint64_t age_us = 0;
+        for (const Connection& connection : snapshot.connections) {
+            if (connection.role == role && connection.oldest_call) {
+                age_us = std::max(age_us, connection.oldest_call->age_us);
+            }
+        }
+        families.age("oldest_call", oldest_help, {{"role", role_name(role)}}, age_us);
+    }
 }
 
 void add_census(Families& families, const Ledger& ledger, const Snapshot& snapshot) {
@@ -228,6 +251,10 @@ void add_connection(Families& families, const Connection& connection) {
     families.gauge("connection_credits", "Credits usable now", labels, connection.credits);
     families.gauge("connection_rpcs_in_flight", "RPCs in flight", labels, connection.in_flight);
     families.gauge("connection_memory_bytes", "Memory held", labels, connection.memory_bytes);
+    if (const std::optional<CallInFlight>& call = connection.oldest_call) {
+        families.age("connection_oldest_call", oldest_help,
+                     with(labels, {{"operation", call->operation}}), call->age_us);
+    }
     for (const Term& counter : all_counters()) {
         if (connection.counters.contains(counter.number)) {
             add_counter(families, "connection_", counter, labels,
@@ -274,6 +301,7 @@ build_metrics(const DaemonTotals& totals, const Ledger& ledger, const Snapshot* 
     add_totals(families, ledger);
     if (snapshot != nullptr) {
         add_census(families, ledger, *snapshot);
+        add_oldest_calls(families, *snapshot);
         add_accounts(families, ledger);
         add_connections_and_paths(families, ledger, *snapshot);
     }

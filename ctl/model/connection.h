@@ -54,6 +54,13 @@ struct Path {
     bool discovered = false;
 };
 
+struct CallInFlight {
+    uint32_t xid = 0;
+    uint64_t age_us = 0;
+    std::string operation; // empty if it is not known
+    unsigned stage = NFSRDMA_STAGE_NONE;
+};
+
 // What the RPCs of a latency bucket stayed below. The last bucket has no bound.
 constexpr uint64_t latency_bound_us(size_t bucket) {
     return uint64_t{1} << bucket;
@@ -102,6 +109,9 @@ struct Connection {
     std::vector<uint64_t> latency;
     std::optional<Ending> last_error;
     std::vector<Path> paths;
+    std::optional<CallInFlight> oldest_call;
+    std::optional<uint32_t> nfsd_threads; // this and the next: of a server that is nfsrdma
+    std::optional<uint32_t> server_cpus;
 
     [[nodiscard]] bool is_client() const { return role == NFSRDMA_ROLE_CLIENT; }
     [[nodiscard]] bool is_connected() const { return state == NFSRDMA_STATE_CONNECTED; }

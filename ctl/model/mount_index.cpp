@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/mount_index.h"
 
+#include <algorithm>
+
 namespace nfsrdma {
 namespace {
 
@@ -25,7 +27,7 @@ std::vector<std::string> find_mounts(const std::map<Key, std::vector<const NfsMo
 
 } // namespace
 
-MountIndex::MountIndex(const Snapshot& snapshot) {
+MountIndex::MountIndex(const Snapshot& snapshot) : snapshot_(snapshot) {
     for (const NfsMount& mount : snapshot.mounts) {
         for (const uint16_t port : std::set(mount.local_ports.begin(), mount.local_ports.end())) {
             if (port != 0) {
@@ -60,6 +62,15 @@ std::vector<std::string> MountIndex::mounts_of(const Connection& connection) con
     const std::vector<std::string> by_port = find_mounts(by_local_port_, port, uses_port);
     return by_port.empty() ? find_mounts(by_server_, connection.target.address, is_served)
                            : by_port;
+}
+
+std::vector<Connection> MountIndex::connections_of(const NfsMount& mount) const {
+    std::vector<Connection> own;
+    std::ranges::copy_if(snapshot_.connections, std::back_inserter(own),
+                         [&](const Connection& one) {
+                             return std::ranges::count(mounts_of(one), mount.mount_point) != 0;
+                         });
+    return own;
 }
 
 } // namespace nfsrdma

@@ -16,7 +16,10 @@ public:
     // Mount points, in the order of the mount table.
     [[nodiscard]] std::vector<std::string> mounts_of(const Connection& connection) const;
 
+    [[nodiscard]] std::vector<Connection> connections_of(const NfsMount& mount) const;
+
 private:
+    const Snapshot& snapshot_;
     std::map<uint16_t, std::vector<const NfsMount*>> by_local_port_;
     std::map<Address, std::vector<const NfsMount*>> by_server_;
     std::set<std::pair<uint16_t, Address>> ports_and_targets_; // of the client connections

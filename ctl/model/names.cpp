@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/names.h"
 
+#include <algorithm>
 #include <array>
 
 namespace nfsrdma {
@@ -80,6 +81,19 @@ const char* state_name(unsigned state) {
 Term substate_term(unsigned substate) {
     return substate < substates.size() ? substates[substate]
                                        : Term{substate, "unknown", "new in this module"};
+}
+
+Term stage_term(unsigned stage) {
+    constexpr std::array stages{
+        Term{NFSRDMA_STAGE_SENT, "sent", "sent, and not answered"},
+        Term{NFSRDMA_STAGE_READS, "reads", "the server is fetching its data"},
+        Term{NFSRDMA_STAGE_LIMIT, "limit", "held back by a limit on the server"},
+        Term{NFSRDMA_STAGE_LINK, "link", "waiting for room on the link"},
+        Term{NFSRDMA_STAGE_THREAD, "thread", "waiting for an nfsd thread"},
+        Term{NFSRDMA_STAGE_NFSD, "nfsd", "running in nfsd"},
+    };
+    const auto* found = std::ranges::find(stages, stage, &Term::number);
+    return found != stages.end() ? *found : Term{stage, "unknown", "new in this module"};
 }
 
 const char* source_name(unsigned source) {

@@ -36,6 +36,7 @@ const char* cause_meaning(unsigned cause);
 const char* role_name(unsigned role);
 const char* state_name(unsigned state);
 Term substate_term(unsigned substate);
+Term stage_term(unsigned stage);
 const char* source_name(unsigned source);
 const char* limiter_name(unsigned limiter);
 const char* event_type_name(unsigned type);

@@ -11,11 +11,14 @@ namespace {
 
 using PeerKey = std::pair<Role, Address>;
 
-auto fields_of(const Activity& activity) {
-    return std::array{activity.rpcs,    activity.sent,        activity.received,
-                      activity.waits,   activity.latency_us,  activity.timed_rpcs,
-                      activity.nfsd_us, activity.throttled_us};
-}
+constexpr std::array fields{
+    &Activity::rpcs,          &Activity::sent,           &Activity::received,
+    &Activity::waits,         &Activity::latency_us,     &Activity::timed_rpcs,
+    &Activity::nfsd_us,       &Activity::throttled_us,   &Activity::credit_wait_us,
+    &Activity::split_rpcs,    &Activity::network_us,     &Activity::reads_us,
+    &Activity::limit_wait_us, &Activity::thread_wait_us, &Activity::storage_us,
+    &Activity::server_us,
+};
 
 Activity totals_of(const Counters& counters) {
     const auto counter = [&](unsigned number) {
@@ -28,13 +31,15 @@ Activity totals_of(const Counters& counters) {
         .waits = counter(NFSRDMA_COUNTER_CREDIT_WAITS) + counter(NFSRDMA_COUNTER_QUEUE_WAITS),
         .latency_us = counter(NFSRDMA_COUNTER_LATENCY_US),
         .nfsd_us = counter(NFSRDMA_COUNTER_NFSD_US),
+        .credit_wait_us = counter(NFSRDMA_COUNTER_CREDIT_WAIT_US),
+        .split_rpcs = counter(NFSRDMA_COUNTER_SPLIT_RPCS),
+        .network_us = counter(NFSRDMA_COUNTER_NETWORK_US),
+        .reads_us = counter(NFSRDMA_COUNTER_READS_US),
+        .limit_wait_us = counter(NFSRDMA_COUNTER_LIMIT_WAIT_US),
+        .thread_wait_us = counter(NFSRDMA_COUNTER_THREAD_WAIT_US),
+        .storage_us = counter(NFSRDMA_COUNTER_STORAGE_US),
+        .server_us = counter(NFSRDMA_COUNTER_SERVER_US),
     };
-}
-
-Activity totals_of(const Connection& connection) {
-    Activity totals = totals_of(connection.counters);
-    totals.timed_rpcs = std::accumulate(connection.latency.begin(), connection.latency.end(), 0.0);
-    return totals;
 }
 
 // A peer has no histogram, so the calls that arrived stand for those that were answered.
@@ -68,8 +73,10 @@ public:
     [[nodiscard]] Activity activity_of(const Item& item) const {
         Activity change = totals_of(item);
         const auto earlier = totals_.find(key_of(item));
-        if (earlier != totals_.end() &&
-            std::ranges::equal(fields_of(earlier->second), fields_of(change), std::less_equal())) {
+        const auto has_not_fallen = [&](auto field) {
+            return earlier->second.*field <= change.*field;
+        };
+        if (earlier != totals_.end() && std::ranges::all_of(fields, has_not_fallen)) {
             change.add(earlier->second, -1);
         }
         Activity rate;
@@ -98,7 +105,7 @@ void add_connection(PeerUsage& usage, const Connection& connection, const Activi
 void assign_shares(std::vector<PeerUsage>& usages) {
     double total = 0;
     for (const PeerUsage& usage : usages) {
-        total += usage.activity.nfsd_us;
+        total += usage.peer.role == NFSRDMA_ROLE_SERVER ? usage.activity.nfsd_us : 0;
     }
     for (PeerUsage& usage : usages) {
         if (usage.peer.role == NFSRDMA_ROLE_SERVER &&
@@ -117,15 +124,16 @@ void rank(std::vector<Usage>& usages) {
 
 } // namespace
 
+Activity totals_of(const Connection& connection) {
+    Activity totals = totals_of(connection.counters);
+    totals.timed_rpcs = std::accumulate(connection.latency.begin(), connection.latency.end(), 0.0);
+    return totals;
+}
+
 void Activity::add(const Activity& other, double weight) {
-    rpcs += weight * other.rpcs;
-    sent += weight * other.sent;
-    received += weight * other.received;
-    waits += weight * other.waits;
-    latency_us += weight * other.latency_us;
-    timed_rpcs += weight * other.timed_rpcs;
-    nfsd_us += weight * other.nfsd_us;
-    throttled_us += weight * other.throttled_us;
+    for (const auto field : fields) {
+        this->*field += weight * other.*field;
+    }
 }
 
 std::optional<double> Activity::mean_latency_us() const {

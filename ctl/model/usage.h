@@ -17,12 +17,23 @@ struct Activity {
     double timed_rpcs = 0; // those that latency_us is the sum of
     double nfsd_us = 0;
     double throttled_us = 0;
+    double credit_wait_us = 0;
+    double split_rpcs = 0; // those that nfsd_us and the times below are the sums of
+    double network_us = 0;
+    double reads_us = 0;
+    double limit_wait_us = 0;
+    double thread_wait_us = 0;
+    double storage_us = 0;
+    double server_us = 0;
 
     void add(const Activity& other, double weight = 1);
 
     [[nodiscard]] double bytes() const { return sent + received; }
     [[nodiscard]] std::optional<double> mean_latency_us() const;
 };
+
+// Everything that has been counted, as if in one second.
+Activity totals_of(const Connection& connection);
 
 struct ConnectionUsage {
     const Connection* connection;

@@ -71,6 +71,18 @@ std::vector<Path> decode_paths(const Attributes& connection) {
     return paths;
 }
 
+std::optional<CallInFlight> decode_call(const std::optional<Attributes>& nest) {
+    if (!nest) {
+        return std::nullopt;
+    }
+    return CallInFlight{
+        .xid = nest->u32(NFSRDMA_A_CALL_XID).value_or(0),
+        .age_us = nest->u64(NFSRDMA_A_CALL_AGE).value_or(0),
+        .operation = nest->string(NFSRDMA_A_CALL_OPERATION),
+        .stage = nest->u32(NFSRDMA_A_CALL_STAGE).value_or(NFSRDMA_STAGE_NONE),
+    };
+}
+
 // A nest whose attribute types are the numbers of a table.
 template <typename Number>
 std::map<unsigned, uint64_t>
@@ -207,6 +219,9 @@ Connection decode_connection(const Attributes& attributes) {
         .latency = decode_histogram(attributes.bytes(NFSRDMA_A_CONN_LATENCY)),
         .last_error = decode_ending(attributes, NFSRDMA_A_CONN_LAST_ERROR),
         .paths = decode_paths(attributes),
+        .oldest_call = decode_call(attributes.nest(NFSRDMA_A_CONN_OLDEST_CALL)),
+        .nfsd_threads = attributes.u32(NFSRDMA_A_CONN_NFSD_THREADS),
+        .server_cpus = attributes.u32(NFSRDMA_A_CONN_SERVER_CPUS),
     };
 }
 

@@ -25,7 +25,8 @@ public:
             known_[name] = ask(name);
         }
         std::vector<Address> addresses = known_[name];
-        std::erase_if(addresses, [&](const Address& address) { return address.family() != family; });
+        std::erase_if(addresses,
+                      [&](const Address& address) { return address.family() != family; });
         if (addresses.empty()) {
             throw InputError(fmt::format("'{}' has no {} address", printable(name),
                                          family == AF_INET ? "IPv4" : "IPv6"));
@@ -68,6 +69,12 @@ std::vector<std::string> with(std::vector<std::string> list, const std::vector<A
 }
 
 } // namespace
+
+bool has_host_names(unsigned key, const Value& value) {
+    return key == NFSRDMA_KEY_REMOTE_ADDRS &&
+           std::ranges::any_of(value.addresses,
+                               [](const auto& entry) { return !Address::parse(entry); });
+}
 
 std::vector<std::string> resolve_host_names(std::vector<Rule>& rules, const Resolver& resolve) {
     Names names(resolve);

@@ -60,7 +60,8 @@ bool entry_matches(const std::string& entry, const InterfaceAddress& own,
         return is_named(adapter.name) && std::count(names.begin(), names.end(), own.interface) > 0;
     };
     return !Prefix::parse("fe80::/10").contains(own.address) &&
-           (is_named(own.interface) || std::any_of(adapters.begin(), adapters.end(), is_its_device));
+           (is_named(own.interface) ||
+            std::any_of(adapters.begin(), adapters.end(), is_its_device));
 }
 
 std::vector<std::string> describe_unmatched(const std::vector<std::string>& entries,

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "model/mount_index.h"
+#include "report/split.h"
 
 namespace nfsrdma {
 namespace {
@@ -124,6 +125,10 @@ Json connection_json(const Connection& connection, const std::vector<std::string
     object["counters"] = counters_json(connection.counters);
     object["endings"] = tally_json(connection.endings, all_causes());
     object["latency"] = latency_json(connection.latency);
+    object["split_us"] = split_json(totals_of(connection));
+    object["oldest_call"] = call_json(connection.oldest_call);
+    object["nfsd_threads"] = or_null(connection.nfsd_threads);
+    object["server_cpus"] = or_null(connection.server_cpus);
     object["last_error"] = or_null(connection.last_error);
     object["paths"] = paths_json(connection.paths);
     return object;

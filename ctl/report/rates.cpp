@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "report/peers.h"
+#include "report/split.h"
 #include "report/status.h"
 
 namespace nfsrdma {
@@ -87,10 +88,19 @@ std::string render_rates(const std::vector<PeerUsage>& usages, const std::vector
         rows.insert(rows.end(), usage.connections.begin(), usage.connections.end());
     }
     const std::string below = render_paths(paths);
-    const size_t max_rows =
+    const size_t lines =
         rows_that_fit(height, frame_lines + std::count(below.begin(), below.end(), '\n'));
+    // The splits take a blank line, a heading, and up to a third of the rest.
+    const auto is_busy = [](const ConnectionUsage& row) {
+        return row.activity.split_rpcs > 0 || row.connection->oldest_call;
+    };
+    std::vector<ConnectionUsage> busy;
+    std::ranges::copy_if(rows, std::back_inserter(busy), is_busy);
+    busy.resize(std::min(busy.size(), (std::max<size_t>(lines, 2) - 2) / 3));
+    const size_t max_rows = busy.empty() ? lines : lines - 2 - busy.size();
     return render_totals(count_of(rows.size(), "connection"), usages) + "\n" +
-           render_connections(std::span(rows).first(std::min(rows.size(), max_rows))) + below;
+           render_connections(std::span(rows).first(std::min(rows.size(), max_rows))) +
+           (busy.empty() ? "" : "\n" + render_splits(busy)) + below;
 }
 
 std::string render_peer_rates(const std::vector<PeerUsage>& usages,

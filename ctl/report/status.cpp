@@ -11,6 +11,7 @@
 #include "model/mount_index.h"
 #include "policy/setting.h"
 #include "report/event.h"
+#include "report/split.h"
 
 namespace nfsrdma {
 namespace {
@@ -151,6 +152,13 @@ std::string render_summary(const Connection& connection, const std::vector<std::
         {"memreg", fmt::format("{}, {} remote invalidation", nfsrdma_memreg_name(connection.memreg),
                                connection.remote_invalidation ? "with" : "without")});
     table.add({"credits", fmt::format("{}, {} in use", connection.credits, connection.in_flight)});
+    if (connection.oldest_call) {
+        table.add({"oldest call", describe_call(*connection.oldest_call)});
+    }
+    if (connection.nfsd_threads) {
+        table.add({"nfsd", fmt::format("{} on {}", count_of(*connection.nfsd_threads, "thread"),
+                                       count_of(connection.server_cpus.value_or(0), "CPU"))});
+    }
     table.add(
         {"inline", fmt::format("{} to send, {} to receive", format_size(connection.inline_send),
                                format_size(connection.inline_recv))});
@@ -310,8 +318,10 @@ std::string render_overview(const Snapshot& snapshot) {
 
 std::string render_connection(const Connection& connection,
                               const std::vector<std::string>& mounts) {
+    const std::optional<Split> split = split_of(totals_of(connection));
     return paragraphs({
         render_summary(connection, mounts),
+        split ? render_split(*split, indent) : "",
         render_limits(connection.limits),
         render_paths({connection}),
         render_counters(connection),

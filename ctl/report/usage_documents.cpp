@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "report/documents.h"
+#include "report/split.h"
 
 namespace nfsrdma {
 namespace {
@@ -29,6 +30,7 @@ void add_activity(Json& object, const Activity& rate) {
     object["bytes_received_per_second"] = rate.received;
     object["waits_per_second"] = rate.waits;
     object["mean_latency_us"] = or_null(rate.mean_latency_us());
+    object["split_us"] = split_json(rate);
 }
 
 // The fields that a peer has in every document.
@@ -63,6 +65,7 @@ Json connection_json(const ConnectionUsage& usage) {
     object["target"] = connection.target.to_string();
     object["credits"] = connection.credits;
     object["in_flight"] = connection.in_flight;
+    object["oldest_call"] = call_json(connection.oldest_call);
     add_activity(object, usage.activity);
     return object;
 }

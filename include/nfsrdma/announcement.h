@@ -29,8 +29,8 @@ struct nfsrdma_announcement {
 	struct nfsrdma_announced list[NFSRDMA_MAX_ANNOUNCED];
 };
 
-void nfsrdma_announcement_encode(const struct nfsrdma_announcement *announcement,
-				 void *message);
+void nfsrdma_announcement_encode(
+	const struct nfsrdma_announcement *announcement, void *message);
 
 /* False if the length of @message disagrees with its count, or that is too high. */
 bool nfsrdma_announcement_decode(struct nfsrdma_announcement *announcement,

@@ -36,7 +36,7 @@
 	X(CALLBACKS, 25, "callbacks", "Calls on the NFSv4.1 backchannel") \
 	X(KEEPALIVES, 26, "keepalives", "Keepalive probes sent") \
 	X(LATENCY_US, 27, "latency_us", "Sum of the latencies in the histogram, in microseconds") \
-	X(NFSD_US, 28, "nfsd_us", "Time that nfsd's threads have spent on the calls, in microseconds") \
+	X(NFSD_US, 28, "nfsd_us", "Time that nfsd's threads have spent on the calls") \
 	X(SPLIT_RPCS, 29, "split_rpcs", "Calls that the times from network_us to server_us, and nfsd_us, are sums over") \
 	X(CREDIT_WAIT_US, 30, "credit_wait_us", "Time that a client's calls waited to be sent: for a slot, a credit or a connection") \
 	X(NETWORK_US, 31, "network_us", "Time on the network; on a server, only the wait for room on the link") \

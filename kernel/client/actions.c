@@ -44,7 +44,8 @@ static void list_paths(struct nfsrdma_client *client,
 	}
 	*answer = (struct nfsrdma_machine_event){
 		.type = NFSRDMA_ON_LISTED,
-		.listing = nfsrdma_list_group_paths(client->group, settings, lists),
+		.listing = nfsrdma_list_group_paths(client->group, settings,
+						    lists),
 		.changed_keys = nfsrdma_group_unproven(client->group, settings),
 		.bytes = nfsrdma_counted(conn, BYTES_SENT) +
 			 nfsrdma_counted(conn, BYTES_RECEIVED),

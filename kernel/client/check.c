@@ -83,10 +83,9 @@ bool nfsrdma_check_receive(struct nfsrdma_client_queue *queue,
 	    header->xid != check->state.xid)
 		return false;
 	check->is_awaited = false;
-	nfsrdma_check_reply(&check->state, buffer->data[0] + header->size,
-			    header->proc == NFSRDMA_MSG ?
-				    length - header->size :
-				    0);
+	nfsrdma_check_reply(
+		&check->state, buffer->data[0] + header->size,
+		header->proc == NFSRDMA_MSG ? length - header->size : 0);
 	nfsrdma_buffer_post(&queue->base, buffer);
 
 	if (check->state.step == NFSRDMA_CHECK_FAILED) {

@@ -35,7 +35,8 @@ static bool is_rerouted(const struct nfsrdma_client_queue *attempt)
 	bool is_rail;
 
 	spin_lock(&client->lock);
-	is_rail = !client->stopping && nfsrdma_group_has_rail(client->group, &source);
+	is_rail = !client->stopping &&
+		  nfsrdma_group_has_rail(client->group, &source);
 	spin_unlock(&client->lock);
 	return is_rail && !nfsrdma_same_ip(&source, &attempt->claim.address);
 }
@@ -72,11 +73,10 @@ void nfsrdma_discovery_describe(struct nfsrdma_client_queue *attempt,
 		event->ticket.address = event->source;
 		memcpy(event->ticket.key, offer->key, sizeof(offer->key));
 	}
-	event->lists_paths =
-		attempt->lists.of[NFSRDMA_LOCAL_ADDRS] ||
-		attempt->lists.of[NFSRDMA_REMOTE_ADDRS] ||
-		(takes_announcements(attempt) &&
-		 (offer->has_key || event->is_joined));
+	event->lists_paths = attempt->lists.of[NFSRDMA_LOCAL_ADDRS] ||
+			     attempt->lists.of[NFSRDMA_REMOTE_ADDRS] ||
+			     (takes_announcements(attempt) &&
+			      (offer->has_key || event->is_joined));
 }
 
 /* Only a queue that is open has shown whose announcement it is, so it waits there. */

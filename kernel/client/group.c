@@ -176,8 +176,9 @@ bool nfsrdma_group_has_rail(struct nfsrdma_client_group *group,
 
 	spin_lock(&group->lock);
 	for (i = 0; i < paths->known_count; i++)
-		found |= paths->table[i].has_joined &&
-			 nfsrdma_same_ip(&paths->table[i].listed.source, source);
+		found |=
+			paths->table[i].has_joined &&
+			nfsrdma_same_ip(&paths->table[i].listed.source, source);
 	spin_unlock(&group->lock);
 	return found;
 }

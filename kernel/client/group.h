@@ -25,7 +25,8 @@ struct nfsrdma_client_group {
 	struct nfsrdma_addr_list *proven_locals;
 	struct nfsrdma_error last_failure; /* of a member's attempt */
 	struct nfsrdma_announcement announcement;
-	struct nfsrdma_exports exports; /* the latest that were mounted; oldest first */
+	struct nfsrdma_exports
+		exports; /* the latest that were mounted; oldest first */
 };
 
 static inline void nfsrdma_path_addresses(const struct nfsrdma_path_key *path,

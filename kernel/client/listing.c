@@ -97,8 +97,9 @@ static void gather_remotes(struct nfsrdma_client_group *group,
 static struct nfsrdma_listing *pair(const struct nfsrdma_ends *ends)
 {
 	unsigned int capacity = nfsrdma_pairing_capacity(ends);
-	struct nfsrdma_listing *listing = kzalloc(
-		sizeof(*listing) + capacity * sizeof(*listing->paths), GFP_LISTING);
+	struct nfsrdma_listing *listing =
+		kzalloc(sizeof(*listing) + capacity * sizeof(*listing->paths),
+			GFP_LISTING);
 
 	if (listing) {
 		listing->capacity = capacity;

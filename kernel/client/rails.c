@@ -55,8 +55,9 @@ static void time_out_softly(struct rpc_rqst *rqst,
 		note->held_at = jiffies;
 	if (RPC_IS_SOFT(task) &&
 	    jiffies - note->held_at > task->tk_client->cl_timeout->to_maxval)
-		nfsrdma_xprt_fail(rqst->rq_xprt, be32_to_cpu(rqst->rq_xid),
-				  task->tk_flags & RPC_TASK_TIMEOUT ? -ETIMEDOUT : -EIO);
+		nfsrdma_xprt_fail(
+			rqst->rq_xprt, be32_to_cpu(rqst->rq_xid),
+			task->tk_flags & RPC_TASK_TIMEOUT ? -ETIMEDOUT : -EIO);
 }
 
 static void complain(struct nfsrdma_client *client, struct rpc_rqst *rqst,
@@ -65,10 +66,11 @@ static void complain(struct nfsrdma_client *client, struct rpc_rqst *rqst,
 	union nfsrdma_address source;
 
 	nfsrdma_address_set_ip(&source, &note->source);
-	nfsrdma_conn_complain(
-		&client->conn, NFSRDMA_CAUSE_CALL_IN_DOUBT,
-		be32_to_cpu(rqst->rq_xid), "a %s from %pISc may have run; %s",
-		rqst->rq_task->tk_msg.rpc_proc->p_name, &source, outcome);
+	nfsrdma_conn_complain(&client->conn, NFSRDMA_CAUSE_CALL_IN_DOUBT,
+			      be32_to_cpu(rqst->rq_xid),
+			      "a %s from %pISc may have run; %s",
+			      rqst->rq_task->tk_msg.rpc_proc->p_name, &source,
+			      outcome);
 }
 
 static bool is_in_doubt(struct nfsrdma_client_queue *queue,
@@ -83,15 +85,18 @@ static bool is_in_doubt(struct nfsrdma_client_queue *queue,
 	    note->instance == queue->base.params.peer_offer.instance &&
 	    !nfsrdma_same_ip(&note->identity, &queue->identity)) {
 		if (!nfsrdma_same_ip(&note->source, &source) &&
-		    nfsrdma_group_can_be(client->group, &note->identity, &note->source)) {
+		    nfsrdma_group_can_be(client->group, &note->identity,
+					 &note->source)) {
 			hold(client, note);
 			time_out_softly(rqst, note);
-			complain(client, rqst, note,
-				 "it waits for that rail, since from another it could run twice");
+			complain(
+				client, rqst, note,
+				"it waits for that rail, since from another it could run twice");
 			return true;
 		}
-		complain(client, rqst, note,
-			 "no path can stand for that address now, so it is sent again and could run twice");
+		complain(
+			client, rqst, note,
+			"no path can stand for that address now, so it is sent again and could run twice");
 	}
 	*note = (struct nfsrdma_call_note){
 		.identity = queue->identity,

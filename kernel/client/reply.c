@@ -119,8 +119,9 @@ static void drop(struct nfsrdma_queue *base, struct nfsrdma_buffer *buffer)
 static void take_notice(struct nfsrdma_client_queue *queue,
 			struct nfsrdma_buffer *buffer, enum nfsrdma_proc proc)
 {
-	if (proc == NFSRDMA_ANNOUNCE ? nfsrdma_announcement_receive(queue, buffer) :
-				       nfsrdma_report_receive(queue, buffer))
+	if (proc == NFSRDMA_ANNOUNCE ?
+		    nfsrdma_announcement_receive(queue, buffer) :
+		    nfsrdma_report_receive(queue, buffer))
 		nfsrdma_buffer_post(&queue->base, buffer);
 	else
 		drop(&queue->base, buffer);
@@ -226,7 +227,8 @@ void nfsrdma_reply_receive(struct nfsrdma_queue *base,
 	}
 
 	if (unlikely(verdict == NFSRDMA_HEADER_BAD_PROC) && !invalidates &&
-	    (header.proc == NFSRDMA_ANNOUNCE || header.proc == NFSRDMA_REPORT)) {
+	    (header.proc == NFSRDMA_ANNOUNCE ||
+	     header.proc == NFSRDMA_REPORT)) {
 		take_notice(queue, buffer, header.proc);
 		return;
 	}

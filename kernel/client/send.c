@@ -270,7 +270,8 @@ static int post(struct plan *plan)
 	plan->rqst->rq_xtime = call->sent_at;
 	if (!RPC_WAS_SENT(plan->rqst->rq_task))
 		nfsrdma_count(base->conn, CREDIT_WAIT_US,
-			      ktime_us_delta(call->sent_at, plan->rqst->rq_task->tk_start));
+			      ktime_us_delta(call->sent_at,
+					     plan->rqst->rq_task->tk_start));
 	if (unlikely(READ_ONCE(queue->times_next_send))) {
 		WRITE_ONCE(queue->times_next_send, false);
 		order.signalled = true;
@@ -333,7 +334,7 @@ static bool send_null_call(struct nfsrdma_client_queue *queue,
 	if (!call)
 		return false;
 	if (!nfsrdma_send_take(base, &send, 1, NFSRDMA_HEADER_MIN,
-		       NFSRDMA_NULL_CALL_SIZE)) {
+			       NFSRDMA_NULL_CALL_SIZE)) {
 		nfsrdma_call_discard(queue, call);
 		return false;
 	}

@@ -67,6 +67,7 @@ bool nfsrdma_report_receive(struct nfsrdma_client_queue *queue,
 	struct nfsrdma_conn *conn = queue->base.conn;
 	struct nfsrdma_report report, news;
 	u64 in_server, latency;
+	bool is_idle;
 	int i;
 
 	if (!has_reports(queue) ||
@@ -75,17 +76,19 @@ bool nfsrdma_report_receive(struct nfsrdma_client_queue *queue,
 
 	spin_lock(&queue->client->lock);
 	for (i = 0; i < NFSRDMA_REPORT_TOTALS; i++)
-		news.field[i] = min_t(u64, report.field[i] - queue->report.field[i],
+		news.field[i] = min_t(u64,
+				      report.field[i] - queue->report.field[i],
 				      NEWS_MAX);
 	queue->report = report;
+	is_idle = list_empty(&queue->calls);
 	latency = queue->unsplit_us;
 	queue->unsplit_us = 0;
 	spin_unlock(&queue->client->lock);
 
 	/* A report can pass replies that wait for the link. The next one makes up for it. */
-	in_server = nfsrdma_report_us(&news);
-	latency -= min(latency, queue->reported_early);
-	queue->reported_early = in_server - min(in_server, latency);
+	in_server = queue->reported_early + nfsrdma_report_us(&news);
+	queue->reported_early = is_idle ? 0 :
+					  in_server - min(in_server, latency);
 	nfsrdma_count(conn, NETWORK_US, latency - min(in_server, latency));
 	for (i = 0; i < NFSRDMA_REPORT_TOTALS; i++)
 		atomic64_add(news.field[i], nfsrdma_reported(conn, i));
@@ -108,9 +111,9 @@ void nfsrdma_timing_describe(struct nfsrdma_client_queue *queue,
 			continue;
 		task = call->rqst->rq_task;
 		load->oldest.xid = call->xid;
-		load->oldest.age = ktime_sub(
-			ktime_get(),
-			call->tries > 1 ? task->tk_start : call->sent_at);
+		load->oldest.age = ktime_sub(ktime_get(),
+					     call->tries > 1 ? task->tk_start :
+							       call->sent_at);
 		load->oldest.stage =
 			report[NFSRDMA_REPORT_OLDEST_XID] == call->xid ?
 				min_t(u64, report[NFSRDMA_REPORT_OLDEST_STAGE],

@@ -51,7 +51,8 @@ nfsrdma_nfs4_call(const struct rpc_task *task)
 	}
 }
 
-static inline enum nfsrdma_nfs_call nfsrdma_nfs_call(const struct rpc_task *task)
+static inline enum nfsrdma_nfs_call
+nfsrdma_nfs_call(const struct rpc_task *task)
 {
 	const struct rpc_clnt *clnt = task->tk_client;
 

@@ -65,7 +65,8 @@ static inline void nfsrdma_address_set_ip(union nfsrdma_address *address,
 	memset(address, 0, sizeof(*address));
 	if (ip->length == sizeof(struct in_addr)) {
 		address->in4.sin_family = AF_INET;
-		memcpy(&address->in4.sin_addr, ip->bytes, sizeof(struct in_addr));
+		memcpy(&address->in4.sin_addr, ip->bytes,
+		       sizeof(struct in_addr));
 	} else if (ip->length) {
 		address->in6.sin6_family = AF_INET6;
 		memcpy(&address->in6.sin6_addr, ip->bytes, sizeof(ip->bytes));

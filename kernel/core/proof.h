@@ -16,7 +16,8 @@ static inline u64 nfsrdma_proof(const u64 *key, u8 prover,
 				const union nfsrdma_address *server)
 {
 	const siphash_key_t siphash_key = { { key[0], key[1] } };
-	struct nfsrdma_ip from = nfsrdma_ip_of(client), to = nfsrdma_ip_of(server);
+	struct nfsrdma_ip from = nfsrdma_ip_of(client),
+			  to = nfsrdma_ip_of(server);
 	u8 text[2 * sizeof(from.bytes) + 1] __aligned(8);
 
 	memcpy(text, from.bytes, sizeof(from.bytes));

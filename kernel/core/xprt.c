@@ -234,8 +234,12 @@ void nfsrdma_xprt_fail(struct rpc_xprt *xprt, u32 xid, int err)
 
 	spin_lock(&xprt->queue_lock);
 	rqst = xprt_lookup_rqst(xprt, cpu_to_be32(xid));
-	if (rqst)
+	if (rqst) {
+		/* A call that was never sent has no round trip for mountstats. */
+		if (!rqst->rq_xtime)
+			rqst->rq_rtt = 0;
 		nfsrdma_xprt_complete(rqst, err);
+	}
 	spin_unlock(&xprt->queue_lock);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_xprt_fail);

@@ -38,7 +38,8 @@ bool nfsrdma_needs_reference(const struct nfsrdma_group *group)
  */
 bool nfsrdma_reference_is_due(const struct nfsrdma_step *step)
 {
-	const struct nfsrdma_path *home = nfsrdma_home_path(&step->group->paths);
+	const struct nfsrdma_path *home =
+		nfsrdma_home_path(&step->group->paths);
 	struct nfsrdma_reference *reference = &step->group->reference;
 
 	if (!home || step->now < reference->next_try ||
@@ -68,8 +69,8 @@ void nfsrdma_reference_set(struct nfsrdma_step *step,
 	nfsrdma_for_each_path(path, &step->group->paths) {
 		if (path->is_ahead && reference->exports == event->exports &&
 		    step->now <= reference->taken_at + 2 * REFERENCE_FRESH) {
-			path->is_refuted =
-				(__s64)(event->answers.changed - path->changed) < 0;
+			path->is_refuted = (__s64)(event->answers.changed -
+						   path->changed) < 0;
 			if (!path->is_refuted)
 				pass(path, event->exports);
 		}
@@ -105,13 +106,14 @@ static enum nfsrdma_check_verdict judge_ctimes(struct nfsrdma_step *step,
 		reference->misses += reference->misses < MISS_DOUBLINGS;
 		reference->next_try =
 			step->now +
-			nfsrdma_random_pause(step, MISS_PAUSE << reference->misses);
+			nfsrdma_random_pause(step,
+					     MISS_PAUSE << reference->misses);
 	}
 	return NFSRDMA_NEEDS_REFERENCE;
 }
 
-static enum nfsrdma_check_verdict
-judge_answers(const struct nfsrdma_step *step, const struct nfsrdma_ip *source)
+static enum nfsrdma_check_verdict judge_answers(const struct nfsrdma_step *step,
+						const struct nfsrdma_ip *source)
 {
 	const struct nfsrdma_reference *reference = &step->group->reference;
 	const struct nfsrdma_answers *answers = &step->event->answers;
@@ -149,8 +151,9 @@ enum nfsrdma_check_verdict nfsrdma_check_judge(struct nfsrdma_step *step,
 	else if (verdict != NFSRDMA_NEEDS_REFERENCE)
 		path->has_passed = false;
 	/* The cure for a failure may have changed the answers by the home path too. */
-	reference->is_wanted |= verdict != NFSRDMA_PASSED &&
-				(verdict == NFSRDMA_NEEDS_REFERENCE ||
-				 step->now > reference->taken_at + REFERENCE_FRESH);
+	reference->is_wanted |=
+		verdict != NFSRDMA_PASSED &&
+		(verdict == NFSRDMA_NEEDS_REFERENCE ||
+		 step->now > reference->taken_at + REFERENCE_FRESH);
 	return verdict;
 }

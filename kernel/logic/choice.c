@@ -24,8 +24,8 @@ bool nfsrdma_has_hope(struct nfsrdma_group *group,
 	const struct nfsrdma_path *path;
 
 	nfsrdma_for_each_path(path, &group->paths)
-		if (nfsrdma_may_carry(group, path) && !nfsrdma_path_is_bad(path) &&
-		    !path->is_doubted &&
+		if (nfsrdma_may_carry(group, path) &&
+		    !nfsrdma_path_is_bad(path) && !path->is_doubted &&
 		    !(except && nfsrdma_is_attempting(except, path)))
 			return true;
 	return false;

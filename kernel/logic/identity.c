@@ -236,9 +236,8 @@ enum nfsrdma_trust nfsrdma_judge_established(struct nfsrdma_step *step)
 	queue->source = event->source;
 	queue->ticket = event->ticket;
 	queue->is_joined = event->is_joined;
-	queue->defines_server =
-		queue->is_home ||
-		(path && !queue->is_joined && may_be_first(group, path));
+	queue->defines_server = queue->is_home || (path && !queue->is_joined &&
+						   may_be_first(group, path));
 
 	if (queue->is_home && queue->purpose == NFSRDMA_TO_TRY &&
 	    nfsrdma_needs_reference(group)) {
@@ -267,7 +266,9 @@ enum nfsrdma_trust nfsrdma_judge_checked(struct nfsrdma_step *step)
 			      !is_same_ticket(&queue->claim, &group->ticket)))
 		return NFSRDMA_PREMATURE;
 	if (queue->is_home) {
-		nfsrdma_reference_set(step, queue->is_joined ? &queue->claim.address : &queue->source);
+		nfsrdma_reference_set(step, queue->is_joined ?
+						    &queue->claim.address :
+						    &queue->source);
 		return trust(step, path);
 	}
 

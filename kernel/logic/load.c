@@ -78,8 +78,8 @@ int nfsrdma_load_compare(const struct nfsrdma_step *step,
 	struct load left = load_of(&step->group->paths, &a->listed);
 	struct load right = load_of(&step->group->paths, &b->listed);
 	int node = step->event->node;
-	int order = compare(a->lossy_until > step->now,
-			    b->lossy_until > step->now);
+	int order =
+		compare(a->lossy_until > step->now, b->lossy_until > step->now);
 
 	if (!order)
 		order = compare(left.busier, right.busier);

@@ -176,7 +176,9 @@ static void on_failed(struct nfsrdma_step *step, enum nfsrdma_place place)
 	if (path)
 		nfsrdma_path_blame(path, step->event->cause,
 				   queue->progress == NFSRDMA_ACCEPTED ||
-					   (queue->progress == NFSRDMA_CHECKING && queue->is_home),
+					   (queue->progress ==
+						    NFSRDMA_CHECKING &&
+					    queue->is_home),
 				   step->now);
 	if (!is_open(step) && !machine->must_stop) {
 		nfsrdma_attempt_failed(step, place);

@@ -106,7 +106,8 @@ static bool has_standby(const struct nfsrdma_step *step)
 
 	nfsrdma_for_each_path(path, &step->group->paths)
 		if (nfsrdma_path_works(path) &&
-		    (path->has_passed || nfsrdma_may_carry(step->group, path)) &&
+		    (path->has_passed ||
+		     nfsrdma_may_carry(step->group, path)) &&
 		    !nfsrdma_is_on(&step->machine->queues[NFSRDMA_OPEN],
 				   &path->listed.key))
 			return true;
@@ -182,9 +183,8 @@ void nfsrdma_migration_listed(struct nfsrdma_step *step)
 
 	if (!step->event->listing)
 		return;
-	if (paths->count == 1 &&
-	    nfsrdma_is_on(&machine->queues[NFSRDMA_OPEN],
-			  &paths->table->listed.key)) {
+	if (paths->count == 1 && nfsrdma_is_on(&machine->queues[NFSRDMA_OPEN],
+					       &paths->table->listed.key)) {
 		machine->next_balance = step->now + LOOKOUT_PERIOD;
 		return;
 	}

@@ -10,9 +10,9 @@
 /* Stands for the port of an address that was not announced. */
 #define UNKNOWN_PORT 0x80000000U
 
-#define for_each_local(local, ends)                                          \
-	for (local = (ends)->locals; local < (ends)->locals + (ends)->local_count; \
-	     local++)
+#define for_each_local(local, ends)  \
+	for (local = (ends)->locals; \
+	     local < (ends)->locals + (ends)->local_count; local++)
 
 /* From the best to the worst way for a local address to reach a listed one. */
 enum fit {
@@ -106,10 +106,11 @@ static void add_routed(const struct nfsrdma_ends *ends,
 	const struct nfsrdma_local *local, *guess = NULL;
 	struct nfsrdma_listed_path path;
 
-	for_each_local(local, ends)
-		if ((!guess && is_on_link(local, remote)) ||
-		    (!number && nfsrdma_same_ip(&local->address, &ends->home_source)))
-			guess = local;
+	for_each_local(local, ends) if ((!guess && is_on_link(local, remote)) ||
+					(!number &&
+					 nfsrdma_same_ip(&local->address,
+							 &ends->home_source)))
+		guess = local;
 	path = path_of(guess, remote, remote_port(ends, number));
 	path.key.local = (struct nfsrdma_ip){};
 	add(ends, listing, &path);
@@ -136,11 +137,13 @@ static void add_listed(const struct nfsrdma_ends *ends,
 	struct nfsrdma_listed_path path;
 	enum fit fit, best = UNFIT;
 
-	for_each_local(local, ends) {
+	for_each_local(local, ends)
+	{
 		fit = fit_of(ends, local, remote);
 		best = fit < best ? fit : best;
 	}
-	for_each_local(local, ends) {
+	for_each_local(local, ends)
+	{
 		if (best == UNFIT || listing->count == listing->capacity)
 			return;
 		if (fit_of(ends, local, remote) != best ||
@@ -172,7 +175,8 @@ static void add_discovered(const struct nfsrdma_ends *ends,
 	const struct nfsrdma_local *local;
 	struct nfsrdma_listed_path path;
 
-	for_each_local(local, ends) {
+	for_each_local(local, ends)
+	{
 		if (!local->port.fabric ||
 		    local->port.fabric != remote->port.fabric ||
 		    !is_on_link(local, &remote->address) ||
@@ -188,7 +192,8 @@ static void add_discovered(const struct nfsrdma_ends *ends,
 /* A port of unknown speed is taken for as fast as any, so that it limits nothing. */
 static void guess_speeds(struct nfsrdma_listing *listing)
 {
-	struct nfsrdma_listed_path *path, *end = listing->paths + listing->count;
+	struct nfsrdma_listed_path *path,
+		*end = listing->paths + listing->count;
 	__u32 fastest = 1;
 
 	for (path = listing->paths; path < end; path++)

@@ -78,7 +78,10 @@ void nfsrdma_window_widen(struct nfsrdma_step *step, __u64 accept_time)
 
 	if (accept_time > PROMPT_ACCEPT) {
 		group->window_doublings = 0;
-		group->backlog_until = step->now + (accept_time < BACKLOG_MAX / 2 ? 2 * accept_time : BACKLOG_MAX);
+		group->backlog_until =
+			step->now + (accept_time < BACKLOG_MAX / 2 ?
+					     2 * accept_time :
+					     BACKLOG_MAX);
 	} else if (group->window_doublings < DOUBLINGS_MAX) {
 		group->window_doublings++;
 	}

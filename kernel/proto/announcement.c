@@ -7,8 +7,8 @@
 
 #define PORT_ID_MASK 0x7fffffffU
 
-void nfsrdma_announcement_encode(const struct nfsrdma_announcement *announcement,
-				 void *message)
+void nfsrdma_announcement_encode(
+	const struct nfsrdma_announcement *announcement, void *message)
 {
 	__u8 *start = message;
 	__u32 i;

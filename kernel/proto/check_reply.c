@@ -158,8 +158,7 @@ static void take_answers4(struct nfsrdma_check *check, struct reader *reader,
 	/* The export is there for this address, but only under Kerberos. */
 	answers->found += status == STATUS_WRONGSEC;
 	fold(&answers->access, status);
-	if (status == STATUS_REFUSED ||
-	    status == STATUS_MINOR_VERS_MISMATCH)
+	if (status == STATUS_REFUSED || status == STATUS_MINOR_VERS_MISMATCH)
 		return;
 	if (check->has_session) {
 		if (!take_operation(reader))
@@ -256,8 +255,9 @@ void nfsrdma_check_reply(struct nfsrdma_check *check, const void *message,
 	}
 	/* A session that is left behind would cost the server memory for a lease. */
 	check->has_failed = true;
-	check->step = check->has_session && was_asking ? NFSRDMA_CHECK_DESTROY_SESSION :
-							 NFSRDMA_CHECK_FAILED;
+	check->step = check->has_session && was_asking ?
+			      NFSRDMA_CHECK_DESTROY_SESSION :
+			      NFSRDMA_CHECK_FAILED;
 }
 
 void nfsrdma_check_begin(struct nfsrdma_check *check, __u64 nonce)

@@ -72,7 +72,8 @@ __u32 nfsrdma_offer_encode(const struct nfsrdma_offer *offer, void *data)
 	store32(p + 8, OWN_MAGIC);
 	p[12] = (offer->inline_only ? OWN_FLAG_INLINE_ONLY : 0) |
 		(offer->takes_dropped ? OWN_FLAG_TAKES_DROPPED : 0) |
-		(offer->takes_announcements ? OWN_FLAG_TAKES_ANNOUNCEMENTS : 0) |
+		(offer->takes_announcements ? OWN_FLAG_TAKES_ANNOUNCEMENTS :
+					      0) |
 		(offer->has_reports ? OWN_FLAG_REPORTS : 0) |
 		(offer->has_claim ? OWN_FLAG_CLAIM : 0) |
 		(offer->has_key ? OWN_FLAG_KEY : 0) |

@@ -23,8 +23,8 @@ bool nfsrdma_report_decode(struct nfsrdma_report *report, const void *message,
 	if (length < NFSRDMA_REPORT_SIZE)
 		return false;
 	for (i = 0; i < NFSRDMA_REPORT_FIELDS; i++)
-		report->field[i] =
-			load64((const __u8 *)message + NFSRDMA_HEADER_MIN + 8 * i);
+		report->field[i] = load64((const __u8 *)message +
+					  NFSRDMA_HEADER_MIN + 8 * i);
 	return true;
 }
 NFSRDMA_EXPORT(nfsrdma_report_decode);

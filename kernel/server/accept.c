@@ -90,8 +90,9 @@ static bool send_accept(struct nfsrdma_server_conn *sconn)
 
 static void set_addresses(struct nfsrdma_server_conn *sconn)
 {
-	const union nfsrdma_address *local =
-		sconn->answer.has_proof ? &sconn->service : &sconn->queue.params.local;
+	const union nfsrdma_address *local = sconn->answer.has_proof ?
+						     &sconn->service :
+						     &sconn->queue.params.local;
 	union nfsrdma_address peer = sconn->conn.target;
 
 	/*
@@ -101,7 +102,8 @@ static void set_addresses(struct nfsrdma_server_conn *sconn)
 	rpc_set_port(&peer.sa, 0);
 	svc_xprt_set_remote(&sconn->xprt, &peer.sa,
 			    nfsrdma_sockaddr_size(&peer.sa));
-	svc_xprt_set_local(&sconn->xprt, &local->sa, nfsrdma_sockaddr_size(&local->sa));
+	svc_xprt_set_local(&sconn->xprt, &local->sa,
+			   nfsrdma_sockaddr_size(&local->sa));
 }
 
 /* The id's events wait meanwhile, and then go to the queue. */

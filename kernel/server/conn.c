@@ -4,6 +4,7 @@
 #include <linux/module.h>
 
 #include "server/duplicate.h"
+#include "server/identity.h"
 #include "server/post.h"
 #include "server/ready.h"
 #include "server/sink.h"
@@ -98,6 +99,7 @@ static bool queue_tick(struct nfsrdma_queue *queue)
 	struct nfsrdma_server_conn *sconn = nfsrdma_server_conn_of_queue(queue);
 	bool must_announce = nfsrdma_notice_tick(sconn);
 
+	nfsrdma_identity_tick(sconn);
 	nfsrdma_peer_tick(sconn);
 	nfsrdma_ready_resume(sconn);
 	nfsrdma_read_tick(sconn);

@@ -100,6 +100,8 @@ void nfsrdma_original_end(struct nfsrdma_server_call *call)
 		struct nfsrdma_server_conn *sconn = duplicate->sconn;
 
 		duplicate->is_held = false;
+		duplicate->waits.held =
+			ktime_sub(ktime_get(), duplicate->arrived);
 		spin_lock(&sconn->lock);
 		list_move_tail(&duplicate->node, &sconn->released);
 		spin_unlock(&sconn->lock);

@@ -43,14 +43,15 @@ static void try_address(const struct nfsrdma_own_address *own, void *context)
 
 	nfsrdma_address_set_ip(&service, &own->ip);
 	make_key(search->peer, &service, key);
-	if (params->peer_offer.proof !=
-	    nfsrdma_proof(key, NFSRDMA_ROLE_CLIENT, &params->peer, &params->local))
+	if (params->peer_offer.proof != nfsrdma_proof(key, NFSRDMA_ROLE_CLIENT,
+						      &params->peer,
+						      &params->local))
 		return;
 	rpc_set_port(&service.sa, rpc_get_port(&params->local.sa));
 	sconn->service = service;
 	sconn->answer.has_proof = true;
-	sconn->answer.proof =
-		nfsrdma_proof(key, NFSRDMA_ROLE_SERVER, &params->peer, &params->local);
+	sconn->answer.proof = nfsrdma_proof(key, NFSRDMA_ROLE_SERVER,
+					    &params->peer, &params->local);
 }
 
 void nfsrdma_identity_claim(struct nfsrdma_server_conn *sconn)
@@ -71,6 +72,33 @@ void nfsrdma_identity_claim(struct nfsrdma_server_conn *sconn)
 		nfsrdma_ports_walk(&state->ports, try_address, &search);
 	if (sconn->answer.has_proof)
 		nfsrdma_conn_identify(&sconn->conn, &address);
+}
+
+static void look_for_service(const struct nfsrdma_own_address *own,
+			     void *context)
+{
+	struct nfsrdma_ip *missing = context;
+
+	if (own->ip.length == missing->length &&
+	    !memcmp(own->ip.bytes, missing->bytes, missing->length))
+		missing->length = 0;
+}
+
+/* nfsd closes the rails of an address that goes, but only those that it has accepted. */
+void nfsrdma_identity_tick(struct nfsrdma_server_conn *sconn)
+{
+	struct nfsrdma_ip missing;
+
+	if (!sconn->answer.has_proof)
+		return;
+	missing = nfsrdma_ip_of(&sconn->service);
+	nfsrdma_ports_walk(&sconn->conn.state->ports, look_for_service,
+			   &missing);
+	if (missing.length)
+		nfsrdma_queue_fail(
+			&sconn->queue, NFSRDMA_CAUSE_ADMIN,
+			"closed, since the mounted address %pISc has gone",
+			&sconn->service);
 }
 
 static void change_key(struct nfsrdma_peer *peer, u64 holder)
@@ -94,7 +122,8 @@ void nfsrdma_identity_give_key(struct nfsrdma_server_conn *sconn)
 	u64 holder = params->peer_offer.instance;
 
 	/* A link-local address can stand for a different host on each link. */
-	if (!holder || sconn->answer.has_proof || nfsrdma_ip_of(&params->peer).scope)
+	if (!holder || sconn->answer.has_proof ||
+	    nfsrdma_ip_of(&params->peer).scope)
 		return;
 	if (peer->key_holder != holder)
 		change_key(peer, holder);

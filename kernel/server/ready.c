@@ -200,6 +200,7 @@ void nfsrdma_ready_resume(struct nfsrdma_server_conn *sconn)
 		return;
 	now = lock(sconn->scheduler);
 	WRITE_ONCE(sconn->is_stalled, false);
+	nfsrdma_timing_stalled(sconn, false, now);
 	want_turn(sconn);
 	offer_and_unlock(sconn->scheduler, now);
 }

@@ -55,8 +55,9 @@ static bool take_other(struct nfsrdma_server_conn *sconn,
 	     header->proc == NFSRDMA_ERROR))
 		nfsrdma_count(&sconn->conn, BAD_MESSAGES, 1);
 	else if (call->verdict == NFSRDMA_HEADER_BAD_PROC &&
-		 header->proc == NFSRDMA_NOTED && READ_ONCE(sconn->awaits_noted))
-		WRITE_ONCE(sconn->awaits_noted, false);
+		 header->proc == NFSRDMA_NOTED &&
+		 atomic_read(&sconn->awaits_noted))
+		atomic_set(&sconn->awaits_noted, false);
 	else if (!call->verdict &&
 		 (header->is_reply || header->proc == NFSRDMA_ERROR))
 		nfsrdma_callback_receive(sconn, call);

@@ -191,8 +191,8 @@ static int write_range(struct reply *reply, struct cursor *cursor,
 		target.length = min(target.length, length);
 
 		transfer = nfsrdma_transfer_build(
-			reply->sconn, xdr, offset, &target,
-			DMA_TO_DEVICE, budget - reply->batch.requests);
+			reply->sconn, xdr, offset, &target, DMA_TO_DEVICE,
+			budget - reply->batch.requests);
 		if (IS_ERR(transfer)) {
 			err = make_room(reply, PTR_ERR(transfer));
 			if (err)
@@ -235,7 +235,8 @@ static noinline_for_stack int write_filler(struct reply *reply)
 {
 	struct cursor cursor = { .chunk = &reply->call->header.write[0] };
 	struct page *pages[DIV_ROUND_UP(FILLER_MAX, PAGE_SIZE)];
-	const struct xdr_buf zeros = { .pages = pages, .page_len = reply->filler };
+	const struct xdr_buf zeros = { .pages = pages,
+				       .page_len = reply->filler };
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(pages); i++)
@@ -253,12 +254,14 @@ static int write_chunks(struct reply *reply)
 
 	for (i = 0; !err && i < header->write_count; i++) {
 		cursor = (struct cursor){ .chunk = &header->write[i] };
-		err = write_range(reply, &cursor, reply->xdr, reply->moved[i].offset,
+		err = write_range(reply, &cursor, reply->xdr,
+				  reply->moved[i].offset,
 				  reply->moved[i].length);
 	}
 	cursor = (struct cursor){ .chunk = &header->reply };
 	for (i = 0; !err && reply->is_long && kept_range(reply, &i, &range);)
-		err = write_range(reply, &cursor, reply->xdr, range.offset, range.length);
+		err = write_range(reply, &cursor, reply->xdr, range.offset,
+				  range.length);
 	return err;
 }
 
@@ -356,11 +359,12 @@ static int answer(struct nfsrdma_server_call *call, struct svc_rqst *rqstp)
 	struct nfsrdma_share_charge charge = call->charge;
 	struct nfsrdma_waits waits = call->waits;
 	u32 call_length = call->layout.length;
-	ktime_t now, arrived = call->arrived;
+	ktime_t now, arrived = call->arrived, done = ktime_get();
 	int err = 0;
 
 	/* A wait for the link from here on is none for the storage. */
 	waits.sleeps = current->nvcsw - waits.sleeps;
+	waits.nfsd = done - waits.nfsd;
 	WRITE_ONCE(call->stage, NFSRDMA_STAGE_LINK);
 	if (likely(plan(&reply))) {
 		err = send_reply(&reply);
@@ -381,7 +385,10 @@ static int answer(struct nfsrdma_server_call *call, struct svc_rqst *rqstp)
 	}
 	now = ktime_get();
 	nfsrdma_conn_count_latency(&sconn->conn, ktime_sub(now, arrived));
-	nfsrdma_timing_count(sconn, &waits, ktime_sub(now, rqstp->rq_stime));
+	waits.link += ktime_sub(now, done);
+	nfsrdma_timing_count(sconn, &waits);
+	if (likely(!err))
+		nfsrdma_notice_replied(sconn);
 	nfsrdma_ready_settle(sconn, &charge, ktime_sub(now, rqstp->rq_stime),
 			     call_length + reply.length + reply.filler);
 	return err ?: reply.length;

@@ -33,11 +33,14 @@ struct nfsrdma_payload {
 
 /* What a call has waited for, in nanoseconds. See timing.c. */
 struct nfsrdma_waits {
+	u64 held; /* as a duplicate, for its original */
 	u64 reads;
 	u64 limit;
 	u64 link;
 	u64 thread;
-	unsigned long sleeps; /* of its thread; when it took the call, then since */
+	u64 nfsd; /* when the call was taken, then since */
+	unsigned long
+		sleeps; /* of its thread; when it took the call, then since */
 };
 
 /*
@@ -105,10 +108,11 @@ struct nfsrdma_server_conn {
 	bool awaits_verdict;
 	unsigned long admitted;
 	struct nfsrdma_offer answer; /* see identity.h */
-	union nfsrdma_address service; /* of a rail: the address that was mounted */
+	union nfsrdma_address
+		service; /* of a rail: the address that was mounted */
 
 	/* The timer's; see notice.c, announce.c and timing.c. */
-	bool awaits_noted; /* a completion clears it */
+	atomic_t awaits_noted; /* whoever sets it may post, and owns the next three */
 	unsigned long reported_at;
 	u64 reported_calls;
 	u64 reported_latency;
@@ -230,6 +234,8 @@ bool nfsrdma_idle_tick(struct nfsrdma_server_conn *sconn);
 
 /* notice.c: returns whether it needs another tick soon. */
 bool nfsrdma_notice_tick(struct nfsrdma_server_conn *sconn);
+/* For a thread that has posted a reply, and holds the queue. */
+void nfsrdma_notice_replied(struct nfsrdma_server_conn *sconn);
 
 /* receive.c */
 void nfsrdma_call_receive(struct nfsrdma_queue *queue,

@@ -15,7 +15,6 @@
  * A client gets a report each second while its calls keep coming or one is old.
  * Otherwise a connection that makes a call now and then would triple its messages.
  */
-#define BUSY_PERIOD HZ
 #define BUSY_CALLS 8
 #define BUSY_US (USEC_PER_SEC / 4)
 #define QUIET_PERIOD (30 * HZ)
@@ -61,9 +60,13 @@ void nfsrdma_timing_stalled(struct nfsrdma_server_conn *sconn, bool is_stalled,
 /* Until the call is taken, its waits hold the clocks' readings. */
 void nfsrdma_timing_ready(struct nfsrdma_server_call *call, u64 now)
 {
+	u64 held = min(call->waits.held, now - call->arrived);
+
 	WRITE_ONCE(call->stage, NFSRDMA_STAGE_THREAD);
 	call->waits = (struct nfsrdma_waits){
-		.reads = call->header.read_count ? now - call->arrived : 0,
+		.held = held,
+		.reads = call->header.read_count ? now - call->arrived - held :
+						   0,
 		.limit = limit_clock(call->sconn, now),
 		.link = link_clock(call->sconn, now),
 		.thread = now,
@@ -79,6 +82,7 @@ void nfsrdma_timing_taken(struct nfsrdma_server_call *call, u64 now)
 	left -= waits->limit;
 	waits->link = min(link_clock(call->sconn, now) - waits->link, left);
 	waits->thread = left - waits->link;
+	waits->nfsd = now;
 	waits->sleeps = current->nvcsw;
 	WRITE_ONCE(call->stage, NFSRDMA_STAGE_NFSD);
 }
@@ -92,7 +96,7 @@ static void count_us(struct nfsrdma_conn *conn, enum nfsrdma_counter counter,
 }
 
 void nfsrdma_timing_count(struct nfsrdma_server_conn *sconn,
-			  const struct nfsrdma_waits *waits, ktime_t in_nfsd)
+			  const struct nfsrdma_waits *waits)
 {
 	struct nfsrdma_conn *conn = &sconn->conn;
 
@@ -101,18 +105,18 @@ void nfsrdma_timing_count(struct nfsrdma_server_conn *sconn,
 	count_us(conn, NFSRDMA_COUNTER_LIMIT_WAIT_US, waits->limit);
 	count_us(conn, NFSRDMA_COUNTER_NETWORK_US, waits->link);
 	count_us(conn, NFSRDMA_COUNTER_THREAD_WAIT_US, waits->thread);
-	count_us(conn, NFSRDMA_COUNTER_NFSD_US, in_nfsd);
-	if (waits->sleeps)
-		count_us(conn, NFSRDMA_COUNTER_STORAGE_US, in_nfsd);
+	count_us(conn, NFSRDMA_COUNTER_NFSD_US, waits->held + waits->nfsd);
+	count_us(conn, NFSRDMA_COUNTER_STORAGE_US,
+		 waits->held + (waits->sleeps ? waits->nfsd : 0));
 }
 
 /* A long call's own words are not in its receive. */
 static const char *operation_of(const struct nfsrdma_server_call *call)
 {
 	static const char *const nfs3[] = {
-		"NULL",	    "GETATTR", "SETATTR",  "LOOKUP",  "ACCESS",
-		"READLINK", "READ",    "WRITE",	   "CREATE",  "MKDIR",
-		"SYMLINK",  "MKNOD",   "REMOVE",   "RMDIR",   "RENAME",
+		"NULL",	    "GETATTR", "SETATTR",     "LOOKUP", "ACCESS",
+		"READLINK", "READ",    "WRITE",	      "CREATE", "MKDIR",
+		"SYMLINK",  "MKNOD",   "REMOVE",      "RMDIR",	"RENAME",
 		"LINK",	    "READDIR", "READDIRPLUS", "FSSTAT", "FSINFO",
 		"PATHCONF", "COMMIT",
 	};
@@ -182,11 +186,11 @@ bool nfsrdma_timing_report(struct nfsrdma_server_conn *sconn,
 	struct nfsrdma_load load = {};
 	int i;
 
-	if (elapsed < BUSY_PERIOD)
-		return false;
 	nfsrdma_timing_describe(sconn, &load);
-	if (calls - sconn->reported_calls < (elapsed < QUIET_PERIOD ? BUSY_CALLS : 1) &&
-	    latency - sconn->reported_latency + ktime_to_us(load.oldest.age) < BUSY_US)
+	if (calls - sconn->reported_calls <
+		    (elapsed < QUIET_PERIOD ? BUSY_CALLS : 1) &&
+	    latency - sconn->reported_latency + ktime_to_us(load.oldest.age) <
+		    BUSY_US)
 		return false;
 
 	for (i = 0; i < NFSRDMA_REPORT_TOTALS; i++)
@@ -196,7 +200,7 @@ bool nfsrdma_timing_report(struct nfsrdma_server_conn *sconn,
 	report->field[NFSRDMA_REPORT_CPUS] = load.server_cpus;
 	report->field[NFSRDMA_REPORT_OLDEST_XID] = load.oldest.xid;
 	report->field[NFSRDMA_REPORT_OLDEST_STAGE] = load.oldest.stage;
-	sconn->reported_at = jiffies;
+	WRITE_ONCE(sconn->reported_at, jiffies);
 	sconn->reported_calls = calls;
 	sconn->reported_latency = latency;
 	return true;

@@ -20,12 +20,12 @@ void nfsrdma_timing_stalled(struct nfsrdma_server_conn *sconn, bool is_stalled,
 
 /* For the thread that took the call, whose @waits it has copied. */
 void nfsrdma_timing_count(struct nfsrdma_server_conn *sconn,
-			  const struct nfsrdma_waits *waits, ktime_t in_nfsd);
+			  const struct nfsrdma_waits *waits);
 
 /* The oldest call, and the server's size. */
 void nfsrdma_timing_describe(struct nfsrdma_server_conn *sconn,
 			     struct nfsrdma_load *load);
-/* For the timer. Returns whether a report is due, and then fills it in. */
+/* Once a second at most. Returns whether a report is due, and then fills it in. */
 bool nfsrdma_timing_report(struct nfsrdma_server_conn *sconn,
 			   struct nfsrdma_report *report);
 

@@ -173,7 +173,8 @@ void Cluster::await_spread() {
         host.policy = {host.policy.version + 1, false};
     }
     for_each_client([](Client& client) { client.ask(NFSRDMA_ON_RETUNED); });
-    const Milliseconds deadline = world_.clock.now() + 180000 + 20 * world_.plan.time_to_accept_all();
+    const Milliseconds deadline =
+        world_.clock.now() + 180000 + 20 * world_.plan.time_to_accept_all();
     while (!std::ranges::all_of(hosts_, [this](const Host& host) { return is_spread(host); })) {
         require(world_.clock.now() < deadline, "connections are not spread over the usable rails");
         for_each_client(&Client::call);

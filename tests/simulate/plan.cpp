@@ -21,7 +21,8 @@ Milliseconds Plan::recovery_limit() const {
 
 std::string Plan::describe() const {
     return fmt::format("{} x {} connections, {} {}{}{}rail(s), {} server at {} ms an accept", hosts,
-                       connections, rails, discovers ? "announced " : "", is_soft_iwarp ? "soft-" : "", is_iwarp ? "iWARP " : "",
+                       connections, rails, discovers ? "announced " : "",
+                       is_soft_iwarp ? "soft-" : "", is_iwarp ? "iWARP " : "",
                        has_stock_server ? "stock" : "nfsrdma", accept_cost);
 }
 

@@ -104,7 +104,8 @@ std::optional<Client::Event> Client::take_news() {
         }
         return Event{.type = type, .place = NFSRDMA_OPEN};
     }
-    if (open && open->instance && open->has_replied && !std::exchange(host_.has_announcement, true)) {
+    if (open && open->instance && open->has_replied &&
+        !std::exchange(host_.has_announcement, true)) {
         return Event{.type = NFSRDMA_ON_ANNOUNCED, .place = NFSRDMA_OPEN};
     }
     if (open && open->cause) {

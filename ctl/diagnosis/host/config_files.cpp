@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <libmount.h>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/handle.h"
 #include "base/text.h"
@@ -26,19 +27,22 @@ void add_if_rdma(std::vector<WantedMount>& wanted, const std::string& origin,
                  std::string mount_point, const std::string& options) {
     bool rdma = false;
     uint16_t port = registered_port;
+    uint64_t nconnect = 1;
     for (const std::string& option : split(options, ", ")) {
         if (option == "rdma" || option == "tcp" || option == "udp" ||
             option.starts_with("proto=")) {
             rdma = option == "rdma" || option.starts_with("proto=rdma");
         } else if (option.starts_with("port=")) {
             port = parse_port(option.substr(option.find('=') + 1)).value_or(registered_port);
+        } else if (option.starts_with("nconnect=")) {
+            nconnect = parse_count(option.substr(option.find('=') + 1)).value_or(1);
         }
     }
     while (mount_point.size() > 1 && mount_point.ends_with('/')) {
         mount_point.pop_back();
     }
     if (rdma) {
-        wanted.push_back({origin, mount_point, port});
+        wanted.push_back({origin, mount_point, port, nconnect});
     }
 }
 
@@ -126,6 +130,38 @@ std::vector<WantedMount> read_wanted_mounts(const std::string& root) {
     read_mount_table(root, fstab, wanted);
     read_mount_units(root, wanted);
     return wanted;
+}
+
+ConfigFacts read_config_facts(const std::string& root) {
+    ConfigFacts facts;
+    const auto can_read = [&](const std::string& name) {
+        const size_t before = facts.unreadable.size();
+        const auto attempt = [&](const auto& work) {
+            try {
+                work();
+            } catch (const SystemError& error) {
+                if (error.code() != ENOENT) {
+                    facts.unreadable.emplace_back(error.what());
+                }
+            }
+        };
+        std::vector<std::string> paths;
+        attempt([&] { paths = find_config_files(root, {drop_in_directory(name)}, ".conf"); });
+        paths.push_back(name);
+        for (const std::string& path : paths) {
+            attempt([&] { read_file(root + path, max_config_size); });
+        }
+        return facts.unreadable.size() == before;
+    };
+    can_read("/etc/nfs.conf");
+    try {
+        if (can_read(default_config_path)) {
+            facts.config = load_config(root + default_config_path);
+        }
+    } catch (const InputError& error) {
+        facts.refusal = error.what();
+    }
+    return facts;
 }
 
 // As rpc.nfsd reads it: rdma is a boolean that rdma-port goes with, or else itself the port.

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/host/facts.h"
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/units.h"
+#include "devices/cm_state.h"
+#include "model/mount_index.h"
 #include "netlink/client.h"
 
 namespace nfsrdma {
@@ -73,6 +77,14 @@ void attempt(HostFacts& facts, const Work& work) {
     }
 }
 
+std::set<uint32_t> connection_ids(const HostFacts& facts) {
+    std::set<uint32_t> ids;
+    for (const Connection& connection : facts.snapshot.connections) {
+        ids.insert(connection.id);
+    }
+    return ids;
+}
+
 void ask_modules(HostFacts& facts) {
     if (std::optional<netlink::Client> client = netlink::Client::try_open()) {
         facts.snapshot.connections = client->connections();
@@ -110,6 +122,7 @@ HostFacts read_host_files(const std::string& root) {
     attempt(facts, [&] { facts.stock_sysctls = read_stock_sysctls(root); });
     attempt(facts, [&] { facts.wanted_mounts = read_wanted_mounts(root); });
     attempt(facts, [&] { facts.nfsd = read_nfsd_facts(root); });
+    attempt(facts, [&] { facts.files = read_config_facts(root); });
     facts.snapshot.mounts = read_nfs_mounts(root);
     return facts;
 }
@@ -117,10 +130,29 @@ HostFacts read_host_files(const std::string& root) {
 HostFacts gather_host_facts() {
     HostFacts facts = read_host_files();
     facts.network = {query_adapters(), read_interface_addresses()};
+    attempt(facts, [&] { facts.stopped_cms = find_stopped_cms(facts.network.adapters); });
     attempt(facts, [&] { ask_modules(facts); });
     facts.now_ns =
         std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
     return facts;
+}
+
+void narrow_to_mount(HostFacts& facts, const NfsMount& mount) {
+    facts.snapshot.connections = MountIndex(facts.snapshot).connections_of(mount);
+    facts.snapshot.mounts = {mount};
+    facts.nfsd = {};
+    const std::set<uint32_t> ids = connection_ids(facts);
+    std::erase_if(facts.history,
+                  [&](const Event& event) { return !ids.contains(event.connection_id); });
+}
+
+void watch_connections(HostFacts& facts, double seconds) {
+    const std::set<uint32_t> ids = connection_ids(facts);
+    attempt(facts, [&] {
+        facts.watch = {{netlink::Client::open().connections()}, read_nfs_mounts(), seconds};
+        std::erase_if(facts.watch.sample.connections,
+                      [&](const Connection& connection) { return !ids.contains(connection.id); });
+    });
 }
 
 } // namespace nfsrdma

@@ -4,8 +4,10 @@
 
 #include <map>
 
+#include "config/config.h"
 #include "diagnosis/probes.h"
 #include "host/modules.h"
+#include "model/peer.h"
 #include "model/snapshot.h"
 #include "policy/rule.h"
 
@@ -35,6 +37,20 @@ struct WantedMount {
     std::string origin;
     std::string mount_point;
     uint16_t port = 0;
+    uint64_t nconnect = 1;
+};
+
+struct ConfigFacts {
+    std::optional<Config> config;        // absent if there is no file, or one cannot be used
+    std::string refusal;                 // what the daemon says of files with a fault
+    std::vector<std::string> unreadable; // why, for each file of ours or of nfs-utils
+};
+
+// The connections and mounts some seconds after the snapshot.
+struct Watch {
+    Sample sample;
+    std::vector<NfsMount> mounts;
+    double seconds = 0; // 0 if nothing was watched
 };
 
 struct NfsdFacts {
@@ -59,11 +75,14 @@ struct HostFacts {
     std::vector<WantedMount> wanted_mounts;
     NfsdFacts nfsd;
     LocalNetwork network;
+    ConfigFacts files;
+    std::vector<std::string> stopped_cms; // devices
 
     Snapshot snapshot;
     std::vector<Event> history;
     std::vector<Rule> policy;
     uint64_t now_ns = 0;
+    Watch watch;
 
     std::vector<PortCounter> counters_before;
     std::vector<PortCounter> counters_after;
@@ -77,6 +96,7 @@ Installation read_installation(const TransportModules& loaded, const std::string
 std::vector<Sysctl> read_stock_sysctls(const std::string& root = "");
 std::vector<WantedMount> read_wanted_mounts(const std::string& root = "");
 NfsdFacts read_nfsd_facts(const std::string& root = "");
+ConfigFacts read_config_facts(const std::string& root = "");
 std::vector<PortCounter> read_port_counters(const std::string& root = "");
 
 // The facts that are in files.
@@ -84,5 +104,11 @@ HostFacts read_host_files(const std::string& root = "");
 
 // Those, and what verbs and netlink say. The second reading of the counters is the caller's.
 HostFacts gather_host_facts();
+
+// Leaves only that mount, its connections and their history.
+void narrow_to_mount(HostFacts& facts, const NfsMount& mount);
+
+// Looks at the snapshot's connections again, `seconds` after it.
+void watch_connections(HostFacts& facts, double seconds);
 
 } // namespace nfsrdma

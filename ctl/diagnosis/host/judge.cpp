@@ -85,6 +85,13 @@ void judge_adapters(const HostFacts& facts, const std::vector<ProbeResult>& prob
         diagnosis.findings.push_back(lack_of_adapters());
     }
     judge_ports(adapters, diagnosis);
+    for (const std::string& device : facts.stopped_cms) {
+        diagnosis.findings.push_back(
+            {.cause = NFSRDMA_CAUSE_CM_STOPPED,
+             .summary = about("", device, cause_meaning(NFSRDMA_CAUSE_CM_STOPPED)),
+             .evidence = {"its GSI queue pair is in the error state, so no connection can be made"},
+             .device = device});
+    }
     for (const Adapter& adapter : adapters) {
         const auto is_active = [](const AdapterPort& port) { return port.active(); };
         if (!adapter.error.empty()) {
@@ -160,6 +167,8 @@ std::vector<Endpoint> find_failed_mounts(const HostFacts& facts) {
         for (const Path& path : connection.paths) {
             latest.erase(path.remote.address);
         }
+        std::erase_if(latest,
+                      [&](const auto& entry) { return supersedes(connection, *entry.second); });
     }
     std::vector<Endpoint> failed;
     for (const auto& [address, event] : latest) {
@@ -171,6 +180,16 @@ std::vector<Endpoint> find_failed_mounts(const HostFacts& facts) {
 }
 
 } // namespace
+
+// IDs rise, so a higher one is of a mount that was made after the one that failed.
+bool supersedes(const Connection& connection, const Event& event) {
+    const auto leads_there = [&](const Path& path) {
+        return event.peer && path.remote.address == event.peer->address;
+    };
+    return event.role == NFSRDMA_ROLE_CLIENT && connection.is_client() &&
+           connection.is_connected() && connection.id >= event.connection_id &&
+           std::ranges::none_of(connection.paths, leads_there);
+}
 
 std::vector<Server> choose_servers(const HostFacts& facts, const std::optional<Address>& host) {
     std::vector<Server> servers;
@@ -209,12 +228,15 @@ Diagnosis judge_host(const HostFacts& facts, const std::vector<ProbeResult>& pro
     Diagnosis diagnosis;
     judge_modules(facts, diagnosis);
     judge_sysctls(facts, diagnosis);
+    judge_config(facts, diagnosis);
     judge_adapters(facts, probes, diagnosis);
     judge_counters(facts, diagnosis);
     judge_listeners(facts.nfsd, diagnosis);
     judge_mounts(facts, diagnosis);
     judge_rails(facts, probes, diagnosis);
     judge_connections(facts, probes, diagnosis);
+    judge_speed(facts, diagnosis);
+    judge_mount_settings(facts, diagnosis);
     judge_probes(probes, facts.network, diagnosis);
     for (const ProbeResult& probe : probes) {
         diagnosis.checks.push_back({"probe", summarise(probe)});

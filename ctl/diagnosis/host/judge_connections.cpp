@@ -53,6 +53,17 @@ bool has_recovered(const Event& event, const HostFacts& facts,
              std::any_of(probes.begin(), probes.end(), got_through)));
 }
 
+bool is_given_up(const Event& event, const std::vector<Connection>& connections) {
+    const auto has_it = [&](const Connection& connection) {
+        return std::ranges::any_of(connection.paths, [&](const Path& path) {
+            return path.remote.address == event.peer->address;
+        });
+    };
+    return std::ranges::none_of(connections, has_it) &&
+           std::ranges::any_of(connections,
+                               [&](const Connection& one) { return supersedes(one, event); });
+}
+
 Finding judge_fault(const Event& event, const HostFacts& facts,
                     const std::vector<ProbeResult>& probes) {
     const Ending& error = *event.error;
@@ -72,6 +83,9 @@ Finding judge_fault(const Event& event, const HostFacts& facts,
     }
     if (has_recovered(event, facts, probes)) {
         return report(Severity::info, ", but connecting works now");
+    }
+    if (is_given_up(event, facts.snapshot.connections)) {
+        return report(Severity::info, ", but nothing uses that address now");
     }
     return report(Severity::warning, "");
 }
@@ -103,6 +117,39 @@ void judge_history(const HostFacts& facts, const std::vector<ProbeResult>& probe
     }
 }
 
+// These endings are no faults one by one. On a server, peer-closed is every unmount and probe.
+void judge_reconnects(const HostFacts& facts, Tally& tally) {
+    std::map<std::pair<uint32_t, Address>, Finding> repeats;
+    for (const Event& event : facts.history) {
+        const bool is_client = event.role == NFSRDMA_ROLE_CLIENT;
+        const unsigned cause = is_client ? NFSRDMA_CAUSE_PEER_CLOSED : NFSRDMA_CAUSE_CALL_DROPPED;
+        if (!event.peer || !event.error || event.error->cause != cause ||
+            event.time_ns + repeat_ns < facts.now_ns) {
+            continue;
+        }
+        Finding first = reported(cause, Severity::warning, event.peer->address, event.device, "");
+        first.count = 0;
+        Finding& finding =
+            repeats.try_emplace({is_client ? event.connection_id : 0, event.peer->address}, first)
+                .first->second;
+        finding.count += event.count;
+        add_evidence(finding, format_local_time(event.time_ns) + " " + describe_event(event));
+    }
+    for (auto& [connection, finding] : repeats) {
+        if (finding.count >= 3) {
+            finding.summary =
+                about(finding.peer, finding.device,
+                      fmt::format("the connection keeps being remade: {} times in 2 minutes",
+                                  finding.count));
+            finding.fix =
+                "The server ends it, and 'nfsrdmactl history' or the kernel log there says why. "
+                "nfsd drops calls that fall outside Kerberos's sequence window, or that it has no "
+                "memory for.";
+            tally.add(finding);
+        }
+    }
+}
+
 // A fault that lasts is one that the history may have counted already.
 void add_ongoing(Tally& tally, Finding finding) {
     finding.count = tally.find(finding.cause, finding.peer) != nullptr ? 0 : 1;
@@ -119,9 +166,9 @@ void judge_outages(const HostFacts& facts, Tally& tally) {
             finding.evidence = {fmt::format("connection {} is still trying to connect, after {}",
                                             connection.id, describe_ending(*error))};
             add_ongoing(tally, finding);
-        } else if (error && (connection.has_fallen_back() ||
-                             (error->cause == NFSRDMA_CAUSE_CALL_IN_DOUBT &&
-                              error->time_ns + recent_ns >= facts.now_ns))) {
+        } else if (error &&
+                   (connection.has_fallen_back() || (error->cause == NFSRDMA_CAUSE_CALL_IN_DOUBT &&
+                                                     error->time_ns + recent_ns >= facts.now_ns))) {
             Finding finding = reported(error->cause, Severity::warning, connection.peer.address,
                                        connection.device, "");
             finding.evidence = {
@@ -153,10 +200,10 @@ void judge_paths(const HostFacts& facts, Tally& tally, Diagnosis& diagnosis) {
                                  path_state_name(path.state), why, path.connections, in_flight)});
         if (is_out && nfsrdma_cause_is_fault(path.cause)) {
             Finding finding = reported(path.cause, Severity::warning, path.remote.address, "", "");
-            finding.evidence = {
-                fmt::format("the path to {} is {}", name,
-                            path.state == NFSRDMA_PATH_UP ? "avoided, since its port loses packets"
-                                                          : path_state_name(path.state))};
+            finding.evidence = {fmt::format("the path to {} is {}", name,
+                                            path.state == NFSRDMA_PATH_UP
+                                                ? "avoided, since its port loses packets"
+                                                : path_state_name(path.state))};
             add_ongoing(tally, finding);
         }
     }
@@ -201,6 +248,7 @@ void judge_connections(const HostFacts& facts, const std::vector<ProbeResult>& p
                        Diagnosis& diagnosis) {
     Tally tally;
     judge_history(facts, probes, tally, diagnosis);
+    judge_reconnects(facts, tally);
     judge_outages(facts, tally);
     judge_paths(facts, tally, diagnosis);
     for (Finding& finding : tally.take()) {

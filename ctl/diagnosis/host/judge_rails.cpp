@@ -6,7 +6,6 @@
 
 #include "diagnosis/host/judge.h"
 #include "policy/local_addrs.h"
-#include "report/status.h"
 
 namespace nfsrdma {
 namespace {
@@ -28,9 +27,9 @@ void judge_list(const Rule& rule, unsigned key, const HostFacts& facts,
     }
     Finding finding{.cause = NFSRDMA_CAUSE_BAD_CONFIG,
                     .severity = Severity::warning,
-                    .evidence = describe_unmatched(setting->second.addresses,
-                                                   facts.network.interfaces,
-                                                   facts.network.adapters),
+                    .evidence =
+                        describe_unmatched(setting->second.addresses, facts.network.interfaces,
+                                           facts.network.adapters),
                     .fix = "Correct the entry, or give that interface its address."};
     if (finding.evidence.empty()) {
         return;
@@ -59,9 +58,6 @@ void judge_rails(const HostFacts& facts, const std::vector<ProbeResult>& probes,
     for (const Rule& rule : facts.policy) {
         judge_list(rule, NFSRDMA_KEY_LOCAL_ADDRS, facts, probes, diagnosis);
         judge_list(rule, NFSRDMA_KEY_WITHHOLD_ADDRS, facts, probes, diagnosis);
-    }
-    for (const std::string& sentence : describe_idle_rails(facts.snapshot.connections)) {
-        diagnosis.add_note(sentence);
     }
 }
 

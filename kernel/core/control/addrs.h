@@ -79,7 +79,8 @@ static inline void nfsrdma_lists_assign(struct nfsrdma_lists *to,
 	enum nfsrdma_list list;
 
 	for (list = 0; list < NFSRDMA_LISTS; list++)
-		nfsrdma_list_assign(&to->of[list], from ? from->of[list] : NULL);
+		nfsrdma_list_assign(&to->of[list],
+				    from ? from->of[list] : NULL);
 }
 
 #endif /* NFSRDMA_CORE_ADDRS_H */

@@ -93,7 +93,8 @@ static int put_next_rule(struct sk_buff *skb, struct nfsrdma_net *state,
 	}
 	if (index < FIXED_LAYERS)
 		return nfsrdma_put_rule(skb, NFSRDMA_SOURCE_MODULE, &scope,
-					nfsrdma_module_settings(scope.role), &none);
+					nfsrdma_module_settings(scope.role),
+					&none);
 	if (!state->policy || index - FIXED_LAYERS >= state->policy->count)
 		return -ENOENT;
 	rule = &state->policy->rules[index - FIXED_LAYERS];

@@ -249,7 +249,8 @@ static int put_path(struct sk_buff *skb, const struct nfsrdma_path_info *path)
 		nla_put_u32(skb, NFSRDMA_A_PATH_CONNECTIONS,
 			    path->connections) ||
 		put_flag_if(skb, path->is_current, NFSRDMA_A_PATH_CURRENT) ||
-		put_flag_if(skb, path->is_discovered, NFSRDMA_A_PATH_DISCOVERED);
+		put_flag_if(skb, path->is_discovered,
+			    NFSRDMA_A_PATH_DISCOVERED);
 
 	return end_nest(skb, nest, failed);
 }
@@ -267,7 +268,8 @@ static int put_oldest(struct sk_buff *skb, const struct nfsrdma_call_info *call)
 			nla_put_u64_64bit(skb, NFSRDMA_A_CALL_AGE,
 					  ktime_to_us(call->age),
 					  NFSRDMA_A_CALL_PAD) ||
-			put_text(skb, NFSRDMA_A_CALL_OPERATION, call->operation) ||
+			put_text(skb, NFSRDMA_A_CALL_OPERATION,
+				 call->operation) ||
 			nla_put_u32(skb, NFSRDMA_A_CALL_STAGE, call->stage));
 }
 
@@ -293,8 +295,10 @@ int nfsrdma_put_conn(struct sk_buff *skb, struct nfsrdma_conn *conn)
 			      NFSRDMA_A_CONN_PAD) ||
 	    put_flag_if(skb, load.is_unprivileged,
 			NFSRDMA_A_CONN_UNPRIVILEGED) ||
-	    put_u32_if(skb, load.nfsd_threads, NFSRDMA_A_CONN_NFSD_THREADS, load.nfsd_threads) ||
-	    put_u32_if(skb, load.server_cpus, NFSRDMA_A_CONN_SERVER_CPUS, load.server_cpus) ||
+	    put_u32_if(skb, load.nfsd_threads, NFSRDMA_A_CONN_NFSD_THREADS,
+		       load.nfsd_threads) ||
+	    put_u32_if(skb, load.server_cpus, NFSRDMA_A_CONN_SERVER_CPUS,
+		       load.server_cpus) ||
 	    put_oldest(skb, &load.oldest) || put_counted(skb, conn))
 		return -EMSGSIZE;
 
@@ -366,7 +370,8 @@ static int put_addr(struct sk_buff *skb, const struct nfsrdma_addr *addr)
 			       addr->ip.bytes);
 	memcpy(subnet, addr->ip.bytes, sizeof(addr->ip.bytes));
 	subnet[addr->ip.length] = addr->prefix_length;
-	return nla_put(skb, NFSRDMA_A_ADDRS_SUBNET, addr->ip.length + 1, subnet);
+	return nla_put(skb, NFSRDMA_A_ADDRS_SUBNET, addr->ip.length + 1,
+		       subnet);
 }
 
 static int put_addrs(struct sk_buff *skb, int type, u64 value,
@@ -421,5 +426,6 @@ int nfsrdma_put_rule(struct sk_buff *skb, enum nfsrdma_source source,
 				 scope->prefix) ||
 			 nla_put_u32(skb, NFSRDMA_A_RULE_PREFIX_LEN,
 				     scope->prefix_length);
-	return end_nest(skb, nest, failed || put_settings(skb, settings, lists));
+	return end_nest(skb, nest,
+			failed || put_settings(skb, settings, lists));
 }

@@ -168,7 +168,8 @@ static int parse_addrs(struct genl_info *info, const struct nlattr *nest,
 	refcount_set(&list->refs, 1);
 	*slot = list;
 	nla_for_each_nested(attr, nest, left) {
-		err = parse_addr(info, attr, key, &list->entries[list->count++]);
+		err = parse_addr(info, attr, key,
+				 &list->entries[list->count++]);
 		if (err)
 			return err;
 	}

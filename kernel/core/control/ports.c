@@ -97,8 +97,8 @@ void nfsrdma_ports_walk(struct nfsrdma_ports *ports, nfsrdma_visit_fn visit,
 	rcu_read_lock();
 	for_each_netdev_rcu(ports->net, dev) {
 		own.dev = dev;
-		own.port = find_port(rcu_dereference(ports->table),
-				     dev->ifindex);
+		own.port =
+			find_port(rcu_dereference(ports->table), dev->ifindex);
 		walk_ipv4(&own, visit, context);
 		walk_ipv6(&own, visit, context);
 	}
@@ -143,10 +143,9 @@ static void collect_interface(const struct nfsrdma_own_address *own,
 	    (found->count &&
 	     found->list[found->count - 1].ifindex == own->dev->ifindex))
 		return;
-	found->list[found->count++] = (struct interface){
-		own->ip, own->dev->ifindex,
-		atomic_read(&own->dev->carrier_up_count)
-	};
+	found->list[found->count++] =
+		(struct interface){ own->ip, own->dev->ifindex,
+				    atomic_read(&own->dev->carrier_up_count) };
 }
 
 static void add_to_digest(const struct nfsrdma_own_address *own, void *context)

@@ -175,7 +175,7 @@ service_address_moves() {
 	on_server "ip address delete $service/24 dev eth0"
 	export_to '203.0.113.1(rw)'
 	wait_for 60 history_names wrong-server
-	spread_is 0 0
+	wait_for 30 spread_is 0 0
 	export_to '*(rw)'
 	on_server "ip address add $service/24 dev eth0"
 	server revive_connection_manager

@@ -72,8 +72,9 @@ std::string claim_another(Site& site) {
         const uint64_t proof =
             siphash(be64toh(load(answer, key_offset)), be64toh(load(answer, key_offset + 8)),
                     address_field(source) + address_field(site.server.host) + Bytes(1, 0));
-        const Bytes data = offer(flag_claim | flag_proof) + address_field(claim) +
-                           words({static_cast<uint32_t>(proof >> 32), static_cast<uint32_t>(proof)});
+        const Bytes data =
+            offer(flag_claim | flag_proof) + address_field(claim) +
+            words({static_cast<uint32_t>(proof >> 32), static_cast<uint32_t>(proof)});
         Requester client(site.server, {.private_data = data, .reserved_port = reserved_port});
         client.ping();
         return (client.link().remote_private_data().at(flags_offset) & flag_proof) != 0;

@@ -93,7 +93,8 @@ struct Rails {
 
 } // namespace
 
-TEST_CASE_METHOD(Rails, "an announced address is paired only on its subnet and fabric", "[pairing]") {
+TEST_CASE_METHOD(Rails, "an announced address is paired only on its subnet and fabric",
+                 "[pairing]") {
     have("10.0.0.2", roce(1));
     have("10.0.1.2", roce(2));
     have("10.0.2.2", {3, 100000, NFSRDMA_FABRIC_IWARP});
@@ -121,7 +122,8 @@ TEST_CASE_METHOD(Rails, "a listed address takes its subnet's locals, or else the
     CHECK(pair() == "10.0.0.2>10.0.0.1 10.0.1.2>10.0.3.1");
 }
 
-TEST_CASE_METHOD(Rails, "a full announcement makes no more paths than the table holds", "[pairing]") {
+TEST_CASE_METHOD(Rails, "a full announcement makes no more paths than the table holds",
+                 "[pairing]") {
     for (uint32_t i = 0; i < NFSRDMA_MAX_ANNOUNCED; ++i) {
         have(fmt::format("10.0.0.{}", 100 + i).c_str(), roce(i + 1));
         announce(fmt::format("10.0.0.{}", 1 + i).c_str(), roce(i + 1, 0));

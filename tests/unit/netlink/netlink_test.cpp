@@ -35,8 +35,11 @@ struct FakeClient {
 
 TEST_CASE("a rule survives encoding, empty lists and all", "[netlink]") {
     const Scope scope{NFSRDMA_ROLE_CLIENT, Prefix::parse("2001:db8::/32")};
-    const Rule rule = parse_change(
-        scope, {"credits=8", "local-addrs=ib*,192.0.2.2,::1,198.51.100.0/24,2001:db8::/64", GENERATE("remote-addrs=none", "remote-addrs=auto")}, false);
+    const Rule rule =
+        parse_change(scope,
+                     {"credits=8", "local-addrs=ib*,192.0.2.2,::1,198.51.100.0/24,2001:db8::/64",
+                      GENERATE("remote-addrs=none", "remote-addrs=auto")},
+                     false);
     Message message(1, NFSRDMA_CMD_POLICY_SET);
     encode_rule(message, rule);
 
@@ -48,7 +51,8 @@ TEST_CASE("a rule survives encoding, empty lists and all", "[netlink]") {
 TEST_CASE("the largest rule fits the room kept for one", "[netlink]") {
     Rule rule{.scope = {NFSRDMA_ROLE_CLIENT, Prefix::parse("::1")}, .unset = 1};
     for (const Term& key : all_keys()) {
-        rule.settings[key.number].addresses.assign(NFSRDMA_MAX_ADDRS, std::string(NFSRDMA_MAX_NAME, 'x'));
+        rule.settings[key.number].addresses.assign(NFSRDMA_MAX_ADDRS,
+                                                   std::string(NFSRDMA_MAX_NAME, 'x'));
     }
     Message message(1, NFSRDMA_CMD_POLICY_SET, 0, 2 * max_rule_size);
     encode_rule(message, rule);

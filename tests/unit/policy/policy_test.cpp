@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "diagnosis/support.h"
 #include "base/error.h"
+#include "diagnosis/support.h"
 #include "policy/host_names.h"
 #include "policy/local_addrs.h"
 #include "policy/rule.h"
@@ -123,8 +123,9 @@ TEST_CASE("keys that an older module lacks are set aside", "[policy]") {
 
 TEST_CASE("a local address that matches nothing gets the nearest that does", "[policy]") {
     const LocalNetwork network = test::two_rails();
-    CHECK(describe_unmatched({"eth0", "198.51.100.2", "rdma1", "rdma*", "e?h1", "192.0.2.0/25", "eth11", "mlx5_0"},
-                             network.interfaces, network.adapters) ==
+    CHECK(describe_unmatched(
+              {"eth0", "198.51.100.2", "rdma1", "rdma*", "e?h1", "192.0.2.0/25", "eth11", "mlx5_0"},
+              network.interfaces, network.adapters) ==
           std::vector<std::string>{
               "'eth11' matches no address of this machine; did you mean eth1?",
               "'mlx5_0' matches no address of this machine; its RDMA interfaces are eth0, eth1"});

@@ -35,7 +35,11 @@ TEST_CASE("Private data has the bytes of RFC 8797", "[proto][private-data]") {
 }
 
 TEST_CASE("A claim or a key follows, with its proof", "[proto][private-data]") {
-    nfsrdma_offer offer{.is_nfsrdma = true, .has_claim = true, .has_proof = true, .claim = {192, 0, 2, 2}, .proof = 5};
+    nfsrdma_offer offer{.is_nfsrdma = true,
+                        .has_claim = true,
+                        .has_proof = true,
+                        .claim = {192, 0, 2, 2},
+                        .proof = 5};
     CHECK(encode(offer).substr(12) == words({0x28000000, 0, 0, 0xc0000202, 0, 0, 0, 0, 5}));
     offer = {.is_nfsrdma = true, .takes_announcements = true, .has_key = true, .key = {1, 2}};
     const Bytes bytes = encode(offer);
