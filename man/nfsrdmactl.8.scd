@@ -19,14 +19,15 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 
 # COMMANDS
 
-*status* [_id_]
+*status* [_id_|_mountpoint_]
 	A line for each connection, with its mounts; then the paths of servers that
 	have several, the listeners, and whatever needs attention. Where the inline
 	sizes differ they read send/receive. With _id_, everything about one
 	connection: each value as asked and as negotiated with what limited it, the
 	counters, why it has closed, and a latency histogram. It also says whether the
 	connection shares receives and, on a server, whether it is privileged, which
-	*secure* exports require.
+	*secure* exports require; where a mean call's time goes; and which call has been
+	in flight longest. With _mountpoint_, that for each of the mount's connections.
 
 *status* *--peers*
 	A line for each client of this server and for each server that this machine
@@ -103,7 +104,7 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 	Lists the adapters and their ports, the registration modes that each supports,
 	and the credits and queue depths that it would get. It needs no module.
 
-*doctor* [_host_]
+*doctor* [_host_|_mountpoint_]
 	Checks this machine: the loaded transport and its version, leftover rpcrdma
 	sysctls, adapters, ports and their error counters, nfsd's listeners, mounts that
 	asked for RDMA and run on TCP, unsafe modes, paths, and connections that ended.
@@ -111,6 +112,11 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 	that failed in the last 10 minutes. The root cause comes first, with its
 	evidence, its fix and its consequences. It changes nothing, works with any
 	transport or none, and says what it could not check without root.
+
+	While calls are in flight it watches them for 5 seconds, and names what holds
+	them back: the storage, nfsd's threads, the link, a limit, a stuck call or a
+	setting. With _mountpoint_, or a path below one, it looks only at that mount.
+	It also compares the configuration files with what runs.
 
 *probe* _host_ [*--port* _n_]
 	Speaks RPC-over-RDMA to any NFS server along each of its paths, with no module

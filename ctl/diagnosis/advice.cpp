@@ -39,9 +39,9 @@ constexpr auto advice = std::to_array<Advice>({
      "SERVER' must name an interface that 'nfsrdmactl devices' lists."},
     {NFSRDMA_CAUSE_RDMA_BLOCKED,
      "Check that the server has an active RDMA port at that address, that both ends use the same "
-     "RoCE version or InfiniBand partition, and that no firewall drops UDP port 4791. If the "
-     "server has "
-     "soft-RoCE, 'nfsrdmactl doctor' there says whether its CM has stopped."},
+     "RoCE version or InfiniBand partition, and that no firewall drops UDP port 4791. A server "
+     "with "
+     "soft-RoCE may also have stopped its CM."},
     {NFSRDMA_CAUSE_NOT_ALLOWED,
      "On the server, 'nfsrdmactl history' says whether allow=no or max-connections refused the "
      "client, and 'nfsrdmactl tune --server --peer CLIENT' shows the rule. Set allow=yes or raise "

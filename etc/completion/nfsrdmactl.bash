@@ -96,7 +96,8 @@ _nfsrdmactl() {
 		case $command in
 		status) _nfsrdmactl_offer "$(_nfsrdmactl_ids "$program")" ;;
 		reconnect) _nfsrdmactl_offer "$(_nfsrdmactl_ids "$program")" "$(_nfsrdmactl_peers "$program")" ;;
-		doctor | probe) mapfile -t COMPREPLY < <(compgen -A hostname -- "$current") ;;
+		doctor) _nfsrdmactl_offer "$(compgen -A hostname)" "$(findmnt -rno TARGET -t nfs,nfs4)" ;;
+		probe) mapfile -t COMPREPLY < <(compgen -A hostname -- "$current") ;;
 		tune) _nfsrdmactl_setting "$key" ;;
 		esac
 	fi

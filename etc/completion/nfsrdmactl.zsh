@@ -104,7 +104,7 @@ top)
 	_arguments $json '--peers[a line for each client and server]' \
 		'--interval[time between updates]:seconds:' '--count[stop after this many updates]:count:'
 	;;
-doctor) _arguments $json '1:server:_hosts' ;;
+doctor) _arguments $json '1:server or mount point:{_hosts; compadd ${(f)"$(findmnt -rno TARGET -t nfs,nfs4)"}}' ;;
 probe) _arguments $json '--port[try only this port]:port:(2050 20049)' '1:server:_hosts' ;;
 explain) _arguments $json '1:file:_files' ;;
 upgrade) _arguments $json '--force[even if the installed modules are the loaded ones]' ;;

@@ -47,6 +47,13 @@ groups:
           summary: '{{ $labels.instance }} cannot connect to {{ $labels.peer }}'
           description: Its mounts of that server hang. 'nfsrdmactl doctor' names the cause.
 
+      - alert: NfsrdmaCallStuck
+        expr: nfsrdma_oldest_call_seconds > 60
+        labels: {severity: critical}
+        annotations:
+          summary: A call on {{ $labels.instance }} has had no reply for a minute
+          description: Run 'nfsrdmactl doctor' there.
+
       - alert: NfsrdmaPathDown
         expr: max without (state) (nfsrdma_path_info{state=~"down|skipped"})
         for: 5m

@@ -39,7 +39,7 @@
 	X(NFSD_US, 28, "nfsd_us", "Time that nfsd's threads have spent on the calls") \
 	X(SPLIT_RPCS, 29, "split_rpcs", "Calls that the times from network_us to server_us, and nfsd_us, are sums over") \
 	X(CREDIT_WAIT_US, 30, "credit_wait_us", "Time that a client's calls waited to be sent: for a slot, a credit or a connection") \
-	X(NETWORK_US, 31, "network_us", "Time on the network; on a server, only the wait for room on the link") \
+	X(NETWORK_US, 31, "network_us", "Time on the network; on a server, only the wait for the link and for RDMA Writes") \
 	X(READS_US, 32, "reads_us", "Time until the server had fetched the calls' Read chunks") \
 	X(LIMIT_WAIT_US, 33, "limit_wait_us", "Time that max-rpcs or max-bandwidth held the calls back") \
 	X(THREAD_WAIT_US, 34, "thread_wait_us", "Time that the calls waited for an nfsd thread") \

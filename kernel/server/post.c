@@ -9,7 +9,14 @@ struct held_reply {
 	struct nfsrdma_server_call *call;
 	struct nfsrdma_batch batch;
 	struct nfsrdma_send send;
+	ktime_t since;
 };
+
+static void count_link_time(struct nfsrdma_server_conn *sconn, ktime_t since)
+{
+	nfsrdma_count(&sconn->conn, NETWORK_US,
+		      ktime_us_delta(ktime_get(), since));
+}
 
 static struct nfsrdma_transfer *last_of(const struct nfsrdma_batch *batch)
 {
@@ -25,6 +32,7 @@ static void writes_done(struct nfsrdma_queue *queue,
 	struct nfsrdma_server_conn *sconn = nfsrdma_server_conn_of_queue(queue);
 	LIST_HEAD(done);
 
+	count_link_time(sconn, last->posted_at);
 	spin_lock(&sconn->lock);
 	if (last->paced.bytes)
 		nfsrdma_transfer_finish_paced(sconn, &sconn->write_pacing,
@@ -45,13 +53,15 @@ static void post_batch(struct nfsrdma_server_conn *sconn,
 	if (!list_empty(&batch->transfers)) {
 		signalled = &last_of(batch)->signalled;
 		signalled->done = writes_done;
+		last_of(batch)->posted_at = ktime_get();
 		chain = nfsrdma_transfers_chain(sconn, &batch->transfers,
 						chain);
 		spin_lock(&sconn->lock);
 		if (batch->bytes >= NFSRDMA_BULK_BYTES)
 			nfsrdma_pacing_start(&sconn->write_pacing,
 					     &last_of(batch)->paced,
-					     batch->bytes, ktime_get_ns());
+					     batch->bytes,
+					     last_of(batch)->posted_at);
 		list_splice_tail_init(&batch->transfers, &sconn->writes);
 		spin_unlock(&sconn->lock);
 		batch->requests = 0;
@@ -100,6 +110,7 @@ static bool post_next_held(struct nfsrdma_server_conn *sconn)
 	list_del(&held->node);
 	WRITE_ONCE(sconn->held_bytes, sconn->held_bytes - held->batch.bytes);
 	spin_unlock(&sconn->lock);
+	count_link_time(sconn, held->since);
 	answer(sconn, held->call, &held->batch, &held->send);
 	kfree(held);
 	return true;
@@ -153,6 +164,7 @@ static bool hold(struct nfsrdma_server_call *call, struct nfsrdma_batch *batch,
 	if (!held)
 		return false;
 	held->call = call;
+	held->since = ktime_get();
 	held->batch = *batch;
 	list_replace_init(&batch->transfers, &held->batch.transfers);
 	held->send = *send;

@@ -15,6 +15,7 @@ struct nfsrdma_transfer {
 	struct list_head node;
 	struct nfsrdma_signalled_request signalled;
 	struct nfsrdma_paced paced; /* in the last Write of a bulk batch */
+	ktime_t posted_at; /* of a reply's last Write */
 	struct rdma_rw_ctx context;
 	enum dma_data_direction direction;
 	bool ends_call; /* the last Read of one */

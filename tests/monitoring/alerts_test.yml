@@ -34,6 +34,21 @@ tests:
               summary: The nfsrdma modules are not loaded on a
               description: Run 'nfsrdmactl doctor' there.
 
+  - name: a call that grows old, and not one that is answered
+    interval: 1m
+    input_series:
+      - {series: 'nfsrdma_oldest_call_seconds{instance="a",role="client"}', values: '0 30 90'}
+      - {series: 'nfsrdma_oldest_call_seconds{instance="b",role="client"}', values: '0 30 0'}
+    alert_rule_test:
+      - {alertname: NfsrdmaCallStuck, eval_time: 1m}
+      - alertname: NfsrdmaCallStuck
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, role: client}
+            exp_annotations:
+              summary: A call on a has had no reply for a minute
+              description: Run 'nfsrdmactl doctor' there.
+
   - name: bad files, and not missing modules
     interval: 1m
     input_series:

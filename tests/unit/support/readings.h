@@ -20,6 +20,7 @@ inline Reading busy_host() {
     Connection mounted = client_connection(1);
     mounted.counters[NFSRDMA_COUNTER_RPCS] = 10;
     mounted.latency[5] = 10;
+    mounted.oldest_call = CallInFlight{.age_us = 2'000'000, .operation = "WRITE"};
     Connection served = mounted;
     served.id = 2;
     served.role = NFSRDMA_ROLE_SERVER;
