@@ -10,6 +10,7 @@
 #include "diagnosis/print.h"
 #include "diagnosis/probes.h"
 #include "netlink/client.h"
+#include "probe/bandwidth.h"
 #include "probe/paths.h"
 
 namespace nfsrdma::cli {
@@ -21,6 +22,7 @@ public:
         arguments.required("HOST", host_, "The server's name or address");
         arguments.number("--port N", port_, {1, UINT16_MAX},
                          "Its RDMA port; 2050 and 20049 if absent");
+        arguments.flag("--bandwidth", bandwidth_, "Also measure the throughput of each path");
         arguments.json(json_);
     }
 
@@ -32,8 +34,12 @@ public:
             sources.connections = client->connections();
             sources.policy = client->policy();
         }
-        const std::vector<ProbeResult> results =
+        std::vector<ProbeResult> results =
             probe_all(paths_to(server, port_, sources), Clock::now() + probe_limit);
+        if (bandwidth_) {
+            // In turn, since paths may share a link or the server's CPUs.
+            std::ranges::for_each(results, measure_bandwidth);
+        }
 
         Diagnosis diagnosis;
         judge_probes(results, network, diagnosis);
@@ -55,6 +61,7 @@ public:
 private:
     std::string host_;
     std::optional<uint64_t> port_;
+    bool bandwidth_ = false;
     bool json_ = false;
 };
 

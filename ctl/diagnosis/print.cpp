@@ -100,6 +100,18 @@ Json number_or_null(uint32_t number) {
     return number != 0 ? Json(number) : Json();
 }
 
+Json throughput_json(const std::optional<Throughput>& throughput) {
+    Json object;
+    if (throughput) {
+        object["bytes_per_second"] = throughput->bytes_per_second;
+        object["lower_bound"] = throughput->is_lower_bound;
+        object["latency_us"] = throughput->latency_us;
+        object["call_bytes"] = throughput->call_bytes;
+        object["calls_in_flight"] = throughput->calls_in_flight;
+    }
+    return object;
+}
+
 Json probe_json(const ProbeResult& result) {
     Json object;
     object["server"] = result.target.server.to_string();
@@ -114,6 +126,7 @@ Json probe_json(const ProbeResult& result) {
         Json& entry = steps.emplace_back();
         entry["name"] = stage_name(step.stage);
         entry["passed"] = !step.failure;
+        entry["skipped"] = step.skipped;
         entry["detail"] = printable(step.failure ? describe_failure(result, step) : step.detail);
     }
     object["path_mtu"] = number_or_null(result.path_mtu);
@@ -122,6 +135,9 @@ Json probe_json(const ProbeResult& result) {
     object["credits"] = number_or_null(result.credits);
     object["largest_call"] = number_or_null(result.largest_passed);
     object["latency_us"] = number_or_null(result.median_latency_us());
+    object["largest_reply"] = number_or_null(result.largest_reply);
+    object["to_server"] = throughput_json(result.to_server);
+    object["to_client"] = throughput_json(result.to_client);
     return object;
 }
 
@@ -168,8 +184,9 @@ std::string render_steps(const ProbeResult& result, size_t width) {
     std::string text = paint(result.target.to_string(), Colour::bold) + "\n";
     for (const ProbeStep& step : result.steps) {
         const std::string name = fmt::format("  {:<11}", stage_name(step.stage));
-        const std::string outcome =
-            step.failure ? paint("FAILED ", Colour::red) : paint("ok     ", Colour::green);
+        const std::string outcome = step.failure   ? paint("FAILED ", Colour::red)
+                                    : step.skipped ? paint("n/a    ", Colour::yellow)
+                                                   : paint("ok     ", Colour::green);
         const size_t column = name.size() + std::string_view("FAILED ").size();
         text += hang(name + outcome, column,
                      step.failure ? describe_failure(result, step) : step.detail, width, column);

@@ -169,7 +169,8 @@ Verdict judge_later_call(const ProbeResult& result, Stage stage, const ProbeFail
         stage == Stage::sizes && (result.path_mtu == 0 || result.largest_passed < result.path_mtu);
     if ((unacknowledged && grew) || first_full_packet) {
         return {NFSRDMA_CAUSE_PATH_MTU,
-                fmt::format("messages of {} bytes pass, and {} do not", result.largest_passed,
+                fmt::format("from client to server, messages of {} bytes pass, and {} do not",
+                            result.largest_passed,
                             grew ? fmt::format("those of {}", result.size_failed) : "full packets"),
                 fmt::format("a small call on a new connection still passes{}",
                             result.path_mtu != 0
@@ -201,6 +202,41 @@ Verdict judge_later_call(const ProbeResult& result, Stage stage, const ProbeFail
     return {NFSRDMA_CAUSE_PEER_CLOSED, "the server closed the connection during the probe"};
 }
 
+// The server's adapter gives up on a reply that is lost, and the client sees silence or a close.
+bool lost_a_full_packet(const ProbeResult& result, const ProbeFailure& failure) {
+    return result.small_call_still_passes.value_or(false) &&
+           (result.path_mtu == 0 || result.largest_reply < result.path_mtu) &&
+           (went_unacknowledged(failure) || failure.kind == Kind::no_reply ||
+            failure.kind == Kind::disconnected);
+}
+
+Verdict judge_long_reply(const ProbeResult& result, const ProbeFailure& failure) {
+    if (!lost_a_full_packet(result, failure)) {
+        return judge_later_call(result, Stage::long_reply, failure);
+    }
+    return {NFSRDMA_CAUSE_PATH_MTU,
+            fmt::format("from server to client, replies of {} bytes pass, and longer ones do not",
+                        result.largest_reply),
+            "full packets reach the server, and a small call on a new connection still passes"};
+}
+
+Verdict judge_load(const ProbeFailure& failure) {
+    if (failure.kind == Kind::rejected || failure.kind == Kind::unresolved) {
+        return {};
+    }
+    if (went_unacknowledged(failure)) {
+        return {NFSRDMA_CAUSE_RETRY_EXCEEDED, "single calls pass, but under load packets are lost"};
+    }
+    if (failure.kind == Kind::completion) {
+        return {cause_of_completion(failure.code),
+                cause_meaning(cause_of_completion(failure.code))};
+    }
+    if (failure.kind == Kind::no_reply) {
+        return {NFSRDMA_CAUSE_RPC_TIMEOUT, "single calls pass, but under load the replies stop"};
+    }
+    return {NFSRDMA_CAUSE_PEER_CLOSED, "single calls pass, but under load the connection closes"};
+}
+
 Verdict judge_step(const ProbeResult& result, const ProbeStep& step, const LocalNetwork& network) {
     const ProbeFailure& failure = *step.failure;
     if (step.stage <= Stage::connect && failure.kind != Kind::rejected) {
@@ -220,6 +256,12 @@ Verdict judge_step(const ProbeResult& result, const ProbeStep& step, const Local
     }
     if (failure.kind == Kind::bad_reply) {
         return {NFSRDMA_CAUSE_PROTOCOL_ERROR, cause_meaning(NFSRDMA_CAUSE_PROTOCOL_ERROR)};
+    }
+    if (step.stage >= Stage::to_server) {
+        return judge_load(failure);
+    }
+    if (step.stage == Stage::long_reply) {
+        return judge_long_reply(result, failure);
     }
     return step.stage == Stage::null_call ? judge_first_call(failure)
                                           : judge_later_call(result, step.stage, failure);
@@ -305,6 +347,9 @@ void judge_identity(const ProbeResult& result, const std::vector<ProbeResult>& r
 
 std::string describe_failure(const ProbeResult& result, const ProbeStep& step) {
     const std::string& text = step.failure->text;
+    if (step.stage == Stage::long_reply) {
+        return fmt::format("above {} bytes: {}", result.largest_reply, text);
+    }
     return step.stage == Stage::sizes ? fmt::format("at {} bytes: {}", result.size_failed, text)
                                       : text;
 }
@@ -314,9 +359,10 @@ void judge_probes(const std::vector<ProbeResult>& results, const LocalNetwork& n
     for (const ProbeResult& result : results) {
         if (const ProbeStep* step = result.failed_step()) {
             judge_failure(result, *step, network, diagnosis);
-        } else {
-            diagnosis.add_note("not tested: large packets from server to client, which only "
-                               "reading a file brings");
+        } else if (!result.long_reply) {
+            diagnosis.add_note(
+                fmt::format("not tested: large packets from server to client, at {}: {}",
+                            result.target.remote.to_string(), result.no_long_reply));
         }
         judge_single_port(result, diagnosis);
         judge_identity(result, results, diagnosis);

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -22,14 +23,6 @@ constexpr uint8_t retries = 7;
 constexpr uint8_t not_ready_retries = 3;
 
 enum RequestId : uint64_t { send_id, receive_id };
-
-[[noreturn]] void fail(Kind kind, std::string text, int code = 0) {
-    throw LinkError({.kind = kind, .text = std::move(text), .code = code});
-}
-
-[[noreturn]] void fail_call(Kind kind, const char* action, int code = errno) {
-    fail(kind, fmt::format("cannot {}: {}", action, std::strerror(code)), code);
-}
 
 template <typename Object>
 Object* checked(Object* object, const char* action) {
@@ -164,12 +157,14 @@ Link::Event Link::await(rdma_cm_event_type expected, Clock::time_point deadline)
 void Link::create_queues() {
     domain_.reset(checked(ibv_alloc_pd(id_->verbs), "allocate a protection domain"));
     wakeups_.reset(checked(ibv_create_comp_channel(id_->verbs), "create a completion channel"));
-    completions_.reset(checked(ibv_create_cq(id_->verbs, 4, nullptr, wakeups_.get(), 0),
-                               "create a completion queue"));
+    const uint32_t slots = depth_ + 1;
+    completions_.reset(
+        checked(ibv_create_cq(id_->verbs, static_cast<int>(2 * slots), nullptr, wakeups_.get(), 0),
+                "create a completion queue"));
     ibv_qp_init_attr attributes{
         .send_cq = completions_.get(),
         .recv_cq = completions_.get(),
-        .cap = {.max_send_wr = 2, .max_recv_wr = 2, .max_send_sge = 1, .max_recv_sge = 1},
+        .cap = {.max_send_wr = slots, .max_recv_wr = slots, .max_send_sge = 1, .max_recv_sge = 1},
         .qp_type = IBV_QPT_RC,
         .sq_sig_all = 1,
     };
@@ -178,10 +173,11 @@ void Link::create_queues() {
     }
 }
 
-Link::Acceptance Link::connect(Clock::time_point deadline) {
+Link::Acceptance Link::connect(Clock::time_point deadline, uint32_t depth, uint32_t inline_size) {
+    depth_ = depth;
     create_queues();
     const nfsrdma_offer offer{
-        .send_size = NFSRDMA_INLINE_MAX, .recv_size = NFSRDMA_INLINE_MAX, .is_nfsrdma = true};
+        .send_size = inline_size, .recv_size = inline_size, .is_nfsrdma = true};
     std::array<uint8_t, NFSRDMA_PRIVATE_DATA_SIZE> data{};
     rdma_conn_param parameters{
         .private_data = data.data(),
@@ -201,9 +197,11 @@ Link::Acceptance Link::connect(Clock::time_point deadline) {
     acceptance.has_offer =
         nfsrdma_offer_decode(&acceptance.offer, answer.private_data, answer.private_data_len);
     // The client speaks first, so its buffers can wait until their sizes are known.
-    send_ = make_buffer(std::vector<uint8_t>(acceptance.offer.recv_size), 0);
-    receive_ =
-        make_buffer(std::vector<uint8_t>(acceptance.offer.send_size), IBV_ACCESS_LOCAL_WRITE);
+    const auto slots = [&](size_t size) {
+        return std::vector<uint8_t>(std::min<size_t>(size, inline_size) * depth);
+    };
+    send_ = make_buffer(slots(acceptance.offer.recv_size), 0);
+    receive_ = make_buffer(slots(acceptance.offer.send_size), IBV_ACCESS_LOCAL_WRITE);
     return acceptance;
 }
 
@@ -215,21 +213,25 @@ Link::Buffer Link::make_buffer(std::vector<uint8_t> bytes, int access) {
     return buffer;
 }
 
-const Link::Buffer& Link::expose(std::vector<uint8_t> bytes) {
-    exposed_.region.reset();
-    exposed_ = make_buffer(std::move(bytes), IBV_ACCESS_REMOTE_READ);
-    return exposed_;
+Link::Buffer& Link::expose(std::vector<uint8_t> bytes, int access) {
+    return exposed_.emplace_back(make_buffer(std::move(bytes), access));
+}
+
+// Sends complete in order, and so do Receives, so each buffer is a ring.
+std::span<uint8_t> Link::slot(Buffer& buffer, uint64_t number) const {
+    const size_t size = buffer.bytes.size() / depth_;
+    return std::span(buffer.bytes).subspan(number % depth_ * size, size);
 }
 
 void Link::post(uint32_t length) {
-    const auto piece = [](const Buffer& buffer, size_t size) {
-        return ibv_sge{reinterpret_cast<uintptr_t>(buffer.bytes.data()),
-                       static_cast<uint32_t>(size), buffer.region->lkey};
+    const auto piece = [](const Buffer& buffer, std::span<uint8_t> bytes) {
+        return ibv_sge{reinterpret_cast<uintptr_t>(bytes.data()),
+                       static_cast<uint32_t>(bytes.size()), buffer.region->lkey};
     };
-    ibv_sge room = piece(receive_, receive_.bytes.size());
+    ibv_sge room = piece(receive_, slot(receive_, posted_));
     ibv_recv_wr receive{.wr_id = receive_id, .sg_list = &room, .num_sge = 1};
     ibv_recv_wr* bad_receive = nullptr;
-    ibv_sge message = piece(send_, length);
+    ibv_sge message = piece(send_, send_buffer().first(length));
     ibv_send_wr send{.wr_id = send_id, .sg_list = &message, .num_sge = 1, .opcode = IBV_WR_SEND};
     ibv_send_wr* bad_send = nullptr;
     int error = ibv_post_recv(id_->qp, &receive, &bad_receive);
@@ -238,36 +240,47 @@ void Link::post(uint32_t length) {
         // The queues have room, so the queue pair has left its working state.
         fail_call(Kind::disconnected, "post the call", std::abs(error));
     }
+    posted_++;
 }
 
-std::span<const uint8_t> Link::exchange(uint32_t length, Clock::time_point deadline) {
-    post(length);
-    bool acknowledged = false;
-    std::optional<uint32_t> received;
-    while (!acknowledged || !received) {
-        ibv_wc completion{};
+bool Link::take_completion() {
+    ibv_wc completion{};
+    const int count = ibv_poll_cq(completions_.get(), 1, &completion);
+    if (count < 0) {
+        fail(Kind::local, "cannot poll the completion queue", EIO);
+    } else if (count == 0) {
+        return false;
+    } else if (completion.status == IBV_WC_WR_FLUSH_ERR) {
+        fail(Kind::disconnected, "the connection closed");
+    } else if (completion.status != IBV_WC_SUCCESS) {
+        throw LinkError(
+            {.kind = Kind::completion,
+             .text = fmt::format("{} failed: {}", completion.wr_id == send_id ? "Send" : "Receive",
+                                 ibv_wc_status_str(completion.status)),
+             .code = completion.status,
+             .vendor_code = completion.vendor_err});
+    } else if (completion.wr_id == send_id) {
+        acknowledged_++;
+    } else {
+        arrived_.push_back(completion.byte_len);
+    }
+    return true;
+}
+
+// Also waits for a Send to complete, so that each reply frees a send buffer.
+std::span<const uint8_t> Link::receive(Clock::time_point deadline) {
+    while (acknowledged_ == delivered_ || arrived_.empty()) {
+        if (take_completion()) {
+            continue;
+        }
         ibv_req_notify_cq(completions_.get(), 0);
-        const int count = ibv_poll_cq(completions_.get(), 1, &completion);
-        if (count < 0) {
-            fail(Kind::local, "cannot poll the completion queue", EIO);
-        } else if (count == 0) {
-            sleep_until_completion(acknowledged, deadline);
-        } else if (completion.status == IBV_WC_WR_FLUSH_ERR) {
-            fail(Kind::disconnected, "the connection closed");
-        } else if (completion.status != IBV_WC_SUCCESS) {
-            throw LinkError({.kind = Kind::completion,
-                             .text = fmt::format("{} failed: {}",
-                                                 completion.wr_id == send_id ? "Send" : "Receive",
-                                                 ibv_wc_status_str(completion.status)),
-                             .code = completion.status,
-                             .vendor_code = completion.vendor_err});
-        } else if (completion.wr_id == send_id) {
-            acknowledged = true;
-        } else {
-            received = completion.byte_len;
+        if (!take_completion()) {
+            sleep_until_completion(acknowledged_ > delivered_, deadline);
         }
     }
-    return std::span(receive_.bytes).first(*received);
+    const uint32_t length = arrived_.front();
+    arrived_.pop_front();
+    return slot(receive_, delivered_++).first(length);
 }
 
 // A disconnect is reported one round late, as a completion may say why it came.

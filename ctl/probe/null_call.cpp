@@ -21,18 +21,7 @@ constexpr uint32_t accept_success = 0;
 constexpr uint32_t accept_no_program = 1;
 constexpr uint32_t accept_other_versions = 2;
 
-constexpr uint32_t nfs_program = 100003;
 constexpr uint32_t nfs_version = 3;
-constexpr uint32_t credits_asked = 128;
-
-std::optional<uint32_t> word_at(std::span<const uint8_t> bytes, uint64_t index) {
-    if (index >= bytes.size() / 4) {
-        return std::nullopt;
-    }
-    uint32_t word = 0;
-    std::memcpy(&word, &bytes[index * 4], sizeof(word));
-    return ntohl(word);
-}
 
 // xid, direction, reply status; then the verifier's flavour, length and body; accept status.
 NullReply decode_rpc_reply(std::span<const uint8_t> body, uint32_t credits) {
@@ -58,6 +47,15 @@ NullReply decode_rpc_reply(std::span<const uint8_t> body, uint32_t credits) {
 
 } // namespace
 
+std::optional<uint32_t> word_at(std::span<const uint8_t> bytes, uint64_t index) {
+    if (index >= bytes.size() / 4) {
+        return std::nullopt;
+    }
+    uint32_t word = 0;
+    std::memcpy(&word, &bytes[index * 4], sizeof(word));
+    return ntohl(word);
+}
+
 void encode_null_call(std::span<uint8_t> out, uint32_t xid) {
     // The procedure, the credential and the verifier are all zeros.
     const std::array words{htonl(xid), htonl(rpc_call), htonl(rpc_version), htonl(nfs_program),
@@ -80,32 +78,36 @@ uint32_t encode_long_call(std::span<uint8_t> out, uint32_t xid, const nfsrdma_se
     return encoder.length;
 }
 
-NullReply decode_null_reply(std::span<const uint8_t> message, uint32_t xid) {
-    nfsrdma_header header{};
+std::string decode_reply_header(nfsrdma_header& header, std::span<const uint8_t> message,
+                                uint32_t xid) {
     const nfsrdma_verdict verdict = nfsrdma_header_decode(&header, message.data(), message.size());
     if (verdict != NFSRDMA_HEADER_OK) {
-        return {.fault =
-                    fmt::format("the reply's header is bad: {}", nfsrdma_verdict_text(verdict))};
+        return fmt::format("the reply's header is bad: {}", nfsrdma_verdict_text(verdict));
     }
     if (header.xid != xid) {
-        return {.fault = fmt::format("the reply has XID {:#010x}, and the call had {:#010x}",
-                                     header.xid, xid)};
+        return fmt::format("the reply has XID {:#010x}, and the call had {:#010x}", header.xid,
+                           xid);
     }
     if (header.proc == NFSRDMA_ERROR && header.error == NFSRDMA_ERR_VERS) {
-        return {.fault = fmt::format("the server speaks RPC-over-RDMA versions {} to {} (ERR_VERS)",
-                                     header.version_low, header.version_high)};
+        return fmt::format("the server speaks RPC-over-RDMA versions {} to {} (ERR_VERS)",
+                           header.version_low, header.version_high);
     }
     if (header.proc == NFSRDMA_ERROR) {
-        return {.fault = "the server refuses a valid header (ERR_CHUNK)"};
+        return "the server refuses a valid header (ERR_CHUNK)";
+    }
+    if (header.proc == NFSRDMA_MSG && !header.is_reply) {
+        return "the server sent a call in place of the reply";
+    }
+    return header.credits == 0 ? "the reply grants no credits" : "";
+}
+
+NullReply decode_null_reply(std::span<const uint8_t> message, uint32_t xid) {
+    nfsrdma_header header{};
+    if (std::string fault = decode_reply_header(header, message, xid); !fault.empty()) {
+        return {.fault = std::move(fault)};
     }
     if (header.proc != NFSRDMA_MSG || nfsrdma_header_has_chunks(&header)) {
         return {.fault = "the reply uses chunks that were not offered"};
-    }
-    if (!header.is_reply) {
-        return {.fault = "the server sent a call in place of the reply"};
-    }
-    if (header.credits == 0) {
-        return {.fault = "the reply grants no credits"};
     }
     return decode_rpc_reply(message.subspan(header.size), header.credits);
 }

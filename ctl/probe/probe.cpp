@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "probe/link.h"
 #include "probe/null_call.h"
+#include "probe/reply_sizes.h"
 
 namespace nfsrdma {
 namespace {
@@ -50,6 +51,7 @@ private:
     std::string sizes();
     std::string long_call();
     std::string latency();
+    std::string long_reply();
 
     Clock::time_point within(Clock::duration limit);
     std::unique_ptr<Link> resolve(uint16_t port);
@@ -70,7 +72,8 @@ void Prober::run() {
     if (step(Stage::route, &Prober::route) && step(Stage::connect, &Prober::connect) &&
         step(Stage::negotiate, &Prober::negotiate) && step(Stage::null_call, &Prober::null_call) &&
         step(Stage::sizes, &Prober::sizes) && step(Stage::long_call, &Prober::long_call) &&
-        step(Stage::latency, &Prober::latency)) {
+        step(Stage::latency, &Prober::latency) && step(Stage::long_reply, &Prober::long_reply)) {
+        result_.steps.back().skipped = !result_.long_reply;
         return;
     }
     link_.reset();
@@ -188,7 +191,8 @@ std::string Prober::negotiate() {
 }
 
 NullReply Prober::exchange(uint32_t length) {
-    NullReply reply = decode_null_reply(link_->exchange(length, within(call_limit)), xid_++);
+    link_->post(length);
+    NullReply reply = decode_null_reply(link_->receive(within(call_limit)), xid_++);
     if (!reply.fault.empty()) {
         throw LinkError({.kind = Kind::bad_reply, .text = reply.fault});
     }
@@ -222,10 +226,8 @@ std::string Prober::sizes() {
 std::string Prober::long_call() {
     std::vector<uint8_t> body(long_call_size);
     encode_null_call(body, xid_);
-    const Link::Buffer& exposed = link_->expose(std::move(body));
-    const nfsrdma_segment segment{exposed.region->rkey, long_call_size,
-                                  reinterpret_cast<uintptr_t>(exposed.bytes.data())};
-    exchange(encode_long_call(link_->send_buffer(), xid_, segment));
+    const Link::Buffer& exposed = link_->expose(std::move(body), IBV_ACCESS_REMOTE_READ);
+    exchange(encode_long_call(link_->send_buffer(), xid_, exposed.segment(0, long_call_size)));
     return fmt::format("the server fetched {} bytes by RDMA Read", long_call_size);
 }
 
@@ -242,6 +244,14 @@ std::string Prober::latency() {
     const auto show = [](uint32_t microseconds) { return approximate_time(microseconds / 1e6); };
     return fmt::format("{} calls: least {}, median {}, most {}", times.size(), show(times.front()),
                        show(result_.median_latency_us()), show(times.back()));
+}
+
+std::string Prober::long_reply() {
+    try_reply_sizes(
+        *link_, xid_, [this](Clock::duration limit) { return within(limit); }, result_);
+    return result_.long_reply
+               ? fmt::format("replies of up to {} bytes arrived", result_.largest_reply)
+               : result_.no_long_reply;
 }
 
 void Prober::look_closer(Stage stage, const ProbeFailure& failure) {
@@ -270,8 +280,8 @@ void Prober::look_closer(Stage stage, const ProbeFailure& failure) {
 } // namespace
 
 const char* stage_name(Stage stage) {
-    constexpr std::array names{"route", "connect",   "negotiate", "null-call",
-                               "sizes", "long-call", "latency"};
+    constexpr std::array names{"route",     "connect", "negotiate",  "null-call", "sizes",
+                               "long-call", "latency", "long-reply", "to-server", "to-client"};
     return names.at(static_cast<size_t>(stage));
 }
 

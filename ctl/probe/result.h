@@ -59,12 +59,44 @@ struct ProbeFailure {
     nfsrdma_cause server_cause = NFSRDMA_CAUSE_NONE; // an nfsrdma server says why it rejects
 };
 
-enum class Stage { route, connect, negotiate, null_call, sizes, long_call, latency };
+enum class Stage {
+    route,
+    connect,
+    negotiate,
+    null_call,
+    sizes,
+    long_call,
+    latency,
+    long_reply,
+    to_server, // this and the next only with --bandwidth
+    to_client,
+};
 
 struct ProbeStep {
     Stage stage = Stage::route;
     std::string detail;                  // of a step that passed
     std::optional<ProbeFailure> failure; // of one that did not; it is the last
+    bool skipped = false;                // the server offers no way to try it; `detail` says why
+};
+
+// A way to get a long reply from a server without touching a file.
+struct ReplyRequest {
+    enum class Kind {
+        filler,   // an nfsrdma server fills a NULL call's Write chunk with `amount` zeros
+        compound, // an NFSv4.0 server answers `amount` GETATTRs of its root
+    };
+
+    Kind kind = Kind::filler;
+    uint32_t amount = 0;
+};
+
+// Of one direction, while it was kept busy.
+struct Throughput {
+    uint64_t bytes_per_second = 0;
+    uint32_t latency_us = 0; // the median
+    uint32_t call_bytes = 0; // the most that one call moved
+    uint32_t calls_in_flight = 0;
+    bool is_lower_bound = false; // something other than the path may have set the pace
 };
 
 struct ProbeResult {
@@ -88,6 +120,12 @@ struct ProbeResult {
     uint32_t largest_passed = 0; // bytes in one Send
     uint32_t size_failed = 0;
     std::vector<uint32_t> latencies_us; // sorted
+
+    uint32_t largest_reply = 0;
+    std::optional<ReplyRequest> long_reply; // what brought it, if it filled a packet
+    std::string no_long_reply;              // or else why none could be had
+    std::optional<Throughput> to_server;
+    std::optional<Throughput> to_client;
 
     // Tried only after a failure, to tell its causes apart.
     std::optional<bool> tcp_answers;

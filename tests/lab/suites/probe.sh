@@ -9,10 +9,17 @@ lab full --kernel debug --provider siw
 lab full --kernel debug --provider siw --server stock
 scenario every-step every_step
 scenario --full failures failures
+scenario --full bandwidth bandwidth
+scenario --full no-long-reply no_long_reply
 
 lab quick
 scenario bad-usage bad_usage
 scenario --full --reload traffic-class traffic_class
+
+lab full
+lab full --server stock
+scenario --full reply-mtu-hole reply_mtu_hole
+scenario --full slow-link slow_link
 
 lab quick --rails 2
 lab full --rails 2 --server stock
@@ -30,11 +37,12 @@ every_step() {
 	diagnose 0 nfsrdmactl probe server
 	assert_report '.findings | length' 0
 	assert_report '[.probes[0].steps[] | select(.passed) | .name] | join(" ")' \
-		'route connect negotiate null-call sizes long-call latency'
+		'route connect negotiate null-call sizes long-call latency long-reply'
 	assert_report '.probes[0] | "\(.local) \(.device) \(.port) \(.inline_send) \(.largest_call)"' \
 		"$CLIENT rdma0 2050 $inline $inline"
 	assert_match "$REPORT" 'accepted on ports 2050 and 20049'
-	assert_match "$REPORT" 'not tested: large packets from server to client'
+	assert_ge "$(jq '.probes[0].largest_reply' <<<"$REPORT")" 9000 "the longest reply"
+	assert_no_match "$REPORT" 'not tested'
 	assert_ge $(($(calls_served) - before)) 8 "the NULL calls that reached nfsd"
 
 	assert_match "$(nfsrdmactl probe "[$SERVER6]:/export" --port 20049)" 'long-call +ok'
@@ -48,6 +56,59 @@ failures() {
 	server drop_rdma in
 	diagnose 1 nfsrdmactl probe "$SERVER"
 	assert_first error rdma-blocked
+}
+
+bandwidth() {
+	diagnose 0 nfsrdmactl probe --bandwidth "$SERVER"
+	assert_report '.probes[0] | [.to_server, .to_client] | map(.bytes_per_second > 0) | all' true
+	[[ $LAB_SERVER != stock ]] || assert_report '.probes[0].to_client.lower_bound' true
+	assert_match "$(nfsrdmactl probe --bandwidth "$SERVER" | tee /dev/stderr)" 'to-client +ok .*bit/s'
+}
+
+# Only our server sends a long reply to a client that it exports nothing to.
+no_long_reply() {
+	local skipped='long-reply to-client'
+
+	[[ $LAB_SERVER == stock ]] || skipped=''
+	on_server 'exportfs -ua && exportfs -f'
+	defer on_server 'exportfs -r'
+	diagnose 0 nfsrdmactl probe --bandwidth "$SERVER"
+	assert_report '[.probes[0].steps[] | select(.skipped) | .name] | join(" ")' "$skipped"
+	assert_report '.probes[0].to_server.bytes_per_second > 0' true
+	[[ -z $skipped ]] || assert_match "$REPORT" 'not tested: large packets from server to client'
+}
+
+reply_mtu_hole() {
+	local start
+
+	drop_input meta length gt 1500
+	start=$(now_ms)
+	doctor_names error path-mtu "$SERVER"
+	assert_le $(($(now_ms) - start)) 15000 "doctor's time in ms"
+	assert_report '.probes[0].failed_step' long-reply
+	assert_match "$REPORT" 'from server to client, replies of [0-9]+ bytes pass'
+}
+
+# assert_megabits DIRECTION RATE
+assert_megabits() {
+	local percent
+
+	percent=$(jq ".probes[0].$1.bytes_per_second * 8 / 10000 / $2 | floor" <<<"$REPORT")
+	assert_ge "$percent" 80 "$1, in percent of the link's rate,"
+	assert_le "$percent" 105 "$1, in percent of the link's rate,"
+}
+
+# The rates differ, so that a mix-up of the directions shows.
+slow_link() {
+	local start
+
+	tc qdisc add dev eth0 root tbf rate 16mbit burst 32k limit 4m
+	server tc qdisc add dev eth0 root tbf rate 8mbit burst 32k limit 4m
+	start=$(now_ms)
+	diagnose 0 nfsrdmactl probe --bandwidth "$SERVER"
+	assert_le $(($(now_ms) - start)) 10000 "the time in ms"
+	assert_megabits to_server 16
+	assert_megabits to_client 8
 }
 
 traffic_class() {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "diagnosis/support.h"
+#include "probe/long_reply.h"
 #include "probe/null_call.h"
 #include "probe/paths.h"
 
@@ -69,6 +70,37 @@ TEST_CASE("a reply is believed only if it is sound", "[probe]") {
     }
 }
 
+TEST_CASE("a long reply is asked for with a short call", "[probe]") {
+    std::vector<uint8_t> message(NFSRDMA_INLINE_MIN * 2);
+    const nfsrdma_segment sink{0xabc, 8192, 2};
+    CHECK(encode_reply_request(message, 7, {ReplyRequest::Kind::compound, 1000}, sink) <=
+          NFSRDMA_INLINE_MIN);
+    message.resize(encode_reply_request(message, 7, {ReplyRequest::Kind::filler, 512}, sink));
+    CHECK(message ==
+          wire({7, 1, 128, 0, 0, 1, 1, 0xabc, 512, 0, 2, 0, 0, 7, 0, 2, 100003, 3, 0, 0, 0, 0, 0}));
+}
+
+TEST_CASE("a long reply counts for what the server wrote", "[probe]") {
+    const std::vector<uint8_t> sink(8192);
+    const auto filled = [&](uint32_t length) {
+        return decode_long_reply(
+            wire({7, 1, 32, 0, 0, 1, 1, 0xabc, length, 0, 2, 0, 0, 7, 1, 0, 0, 0, 0}), 7, sink);
+    };
+    CHECK(filled(8192).data.size() == 8192);
+    CHECK(filled(0).fault.empty());
+    CHECK(filled(0).data.empty());
+    CHECK_THAT(filled(8193).fault, ContainsSubstring("more bytes"));
+    CHECK(decode_long_reply(wire({7, 1, 32, 1, 0, 0, 1, 1, 0xabc, 5000, 0, 2}), 7, sink)
+              .data.size() == 5000);
+
+    CHECK(compound_refusal(wire({7, 1, 0, 0, 0, 0, 0})).empty());
+    CHECK_THAT(compound_refusal(wire({7, 1, 1, 1, 1})), ContainsSubstring("exports nothing"));
+    CHECK_THAT(compound_refusal(wire({7, 1, 0, 0, 0, 2, 3, 3})), ContainsSubstring("NFSv4.0"));
+    CHECK_THAT(compound_refusal(wire({7, 1, 0, 0, 0, 0, 10021})), ContainsSubstring("NFSv4.0"));
+    CHECK_THAT(compound_refusal(wire({7, 1, 0, 0, 0, 0, 2})), ContainsSubstring("NFS error 2"));
+    CHECK_THAT(compound_refusal(wire({7, 1})), ContainsSubstring("does not take"));
+}
+
 TEST_CASE("a route that fails is told from a port that is down and a host that is", "[probe]") {
     ProbeResult result = failed(Stage::route, Kind::unresolved, ETIMEDOUT);
     result.tcp_answers = false;
@@ -125,6 +157,8 @@ TEST_CASE("a call that fails gets its cause", "[probe]") {
     small_inline.largest_passed = 1024;
     ProbeResult past_mtu = failed(Stage::sizes, Kind::no_answer);
     past_mtu.largest_passed = 4096;
+    ProbeResult reply_past_mtu = failed(Stage::long_reply, Kind::no_reply);
+    reply_past_mtu.largest_reply = 4096;
     const std::vector<Case> cases{
         {failed(Stage::null_call, Kind::disconnected), false, "error dies-on-first-rpc"},
         {failed(Stage::null_call, Kind::completion, 9), false, "error dies-on-first-rpc"},
@@ -139,6 +173,13 @@ TEST_CASE("a call that fails gets its cause", "[probe]") {
         {failed(Stage::long_call, Kind::disconnected), true, "error protocol-error"},
         {small_inline, true, "error path-mtu"},
         {failed(Stage::latency, Kind::disconnected), true, "error peer-closed"},
+        {failed(Stage::long_reply, Kind::no_reply), true, "error path-mtu"},
+        {failed(Stage::long_reply, Kind::disconnected), true, "error path-mtu"},
+        {failed(Stage::long_reply, Kind::no_reply), false, "error rpc-timeout"},
+        {failed(Stage::long_reply, Kind::bad_reply), true, "error protocol-error"},
+        {reply_past_mtu, true, "error rpc-timeout"},
+        {failed(Stage::to_server, Kind::completion, 12), false, "error retry-exceeded"},
+        {failed(Stage::to_client, Kind::rejected, 28), false, ""},
     };
     for (Case one : cases) {
         INFO(render_steps(one.result, 0));
