@@ -30,18 +30,6 @@ std::string directory_of(const std::string& path) {
     return path.substr(0, path.rfind('/') + 1);
 }
 
-bool write_all(const Fd& file, std::string_view contents) {
-    while (!contents.empty()) {
-        const ssize_t written =
-            TEMP_FAILURE_RETRY(write(file.get(), contents.data(), contents.size()));
-        if (written < 0) {
-            return false;
-        }
-        contents.remove_prefix(written);
-    }
-    return true;
-}
-
 } // namespace
 
 Fd::~Fd() {
@@ -76,6 +64,18 @@ std::optional<std::string> read_attribute(const std::string& path) {
     } catch (const SystemError&) {
         return std::nullopt;
     }
+}
+
+bool write_all(const Fd& file, std::string_view contents) {
+    while (!contents.empty()) {
+        const ssize_t written =
+            TEMP_FAILURE_RETRY(write(file.get(), contents.data(), contents.size()));
+        if (written < 0) {
+            return false;
+        }
+        contents.remove_prefix(written);
+    }
+    return true;
 }
 
 bool path_exists(const std::string& path) {

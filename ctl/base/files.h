@@ -35,6 +35,9 @@ std::string read_file(const std::string& path, size_t limit = SIZE_MAX);
 // A sysfs or procfs file without its surrounding blanks, or nothing if it cannot be read.
 std::optional<std::string> read_attribute(const std::string& path);
 
+// Returns false with errno set.
+bool write_all(const Fd& file, std::string_view contents);
+
 bool path_exists(const std::string& path);
 
 // The sorted names in a directory. One that does not exist is empty; other failures throw.

@@ -15,6 +15,7 @@ std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> probe_command();
 std::unique_ptr<Command> explain_command();
+std::unique_ptr<Command> bundle_command();
 std::unique_ptr<Command> reconnect_command();
 std::unique_ptr<Command> activate_command();
 std::unique_ptr<Command> deactivate_command();

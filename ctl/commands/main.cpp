@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
         {"doctor", "Check this machine and the paths to its servers", doctor_command},
         {"probe", "Test the path to a server, step by step", probe_command},
         {"explain", "Say what a log, or a listing of adapters or mounts, means", explain_command},
+        {"bundle", "Write an archive of this machine's state for a ticket", bundle_command},
         {"reconnect", "Drain and close a connection, or all with an address", reconnect_command},
         {"activate", "Switch from the kernel's own transport to nfsrdma", activate_command},
         {"deactivate", "Switch back to the kernel's own transport", deactivate_command},
