@@ -104,17 +104,35 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 	evidence, its fix and its consequences. It changes nothing, works with any
 	transport or none, and says what it could not check without root.
 
-*probe* _host_ [*--port* _n_]
+*probe* _host_ [*--port* _n_] [*--bandwidth*]
 	Speaks RPC-over-RDMA to any NFS server along each of its paths, with no module
 	or mount. It resolves the route, connects (to port _n_, or to 2050 and 20049),
-	sends calls of rising size and a long call, measures latency, and stops at the
-	first step that fails. It cannot test large packets from server to client.
+	sends calls of rising size and a long call, measures latency, asks for replies
+	of rising size, and stops at the first step that fails. Long replies need an
+	nfsrdma server, or one that shows this client its root over NFSv4.0.
+
+	*--bandwidth* then keeps each direction of each path busy for 2 seconds, one
+	after another, and reports throughput and latency. It touches no file, and
+	competes with the mounts on that link. "At least" marks a figure that the round
+	trip or the server's CPU may have limited, as with any NFSv4.0 replies.
 
 *explain* [_file_|*-*]
 	Decodes kernel logs, any program's RDMA errors, mlx5 completion dumps, mountstats
 	and the output of *ibv_devinfo -v*, *ibstat* and *rdma link*, from any machine and
 	however they were quoted or wrapped. It keeps hosts, programs and peers apart, and
 	skips the prose around a log. It needs neither root nor an adapter.
+
+*bundle* [_file_] [*--mask*]
+	Writes a .tar.gz for a ticket: versions, configuration, status, history,
+	adapters, counters, the findings of *doctor*, and the kernel's and the daemon's
+	log lines about NFS and RDMA. It leaves out comments, memory keys and passwords,
+	and reads no Kerberos file. What it cannot gather is listed in the archive's
+	missing.txt. The file has mode 0600, and must not exist. It needs *tar*(1).
+
+	*--mask* replaces each IP address, GID and MAC address, and the names of this
+	host, its servers and the clients in its exports, with the same stand-in
+	throughout. A name that is also a word is replaced wherever that word occurs.
+	Paths of exports and mounts stay, and so does any other name in a log line.
 
 *activate*, *deactivate*
 	Swap the kernel's own rpcrdma module for nfsrdma, or back, until the next boot.

@@ -90,7 +90,7 @@ _nfsrdmactl() {
 		_nfsrdmactl_offer --help --version "$("$program" --help | grep -oE '^  [a-z]+')"
 	elif [[ $current == -* ]]; then
 		_nfsrdmactl_offer "$("$program" "$command" --help 2>/dev/null | grep -oP '^  (-h,)?\K--[a-z]+')"
-	elif [[ $previous == --config || $command == explain ]]; then
+	elif [[ $previous == --config || $command == @(explain|bundle) ]]; then
 		compopt -o default 2>/dev/null
 	elif [[ $previous != --@(peer|port|count|interval) ]]; then
 		case $command in

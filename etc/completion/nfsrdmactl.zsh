@@ -105,7 +105,11 @@ top)
 		'--interval[time between updates]:seconds:' '--count[stop after this many updates]:count:'
 	;;
 doctor) _arguments $json '1:server:_hosts' ;;
-probe) _arguments $json '--port[try only this port]:port:(2050 20049)' '1:server:_hosts' ;;
+probe)
+	_arguments $json '--port[try only this port]:port:(2050 20049)' \
+		'--bandwidth[also measure throughput]' '1:server:_hosts'
+	;;
+bundle) _arguments $json '--mask[replace addresses and host names]' '1:file:_files' ;;
 explain) _arguments $json '1:file:_files' ;;
 *) _arguments $json ;;
 esac
