@@ -66,7 +66,7 @@ masked() {
 	stand_in=$(sed -n 's/.*rkey .* from \(.*\) refused/\1/p' $PARTS/kernel.log | tail -1)
 	assert_match "$stand_in" '^240\.'
 	assert_json ".connections | tostring | contains(\"$stand_in\")" cat $PARTS/status.json
-	assert_match "$(<$PARTS/mountstats.txt)" "addr=$stand_in"
+	assert_match "$(<"$PARTS/config/etc/nfsrdma.conf.d/$stand_in.conf")" 'client 3fff:'
 	assert_match "$(<$PARTS/mountstats.txt)" '^device host-[0-9]+\.domain-1:/export'
 }
 
