@@ -82,7 +82,9 @@ installed. Other kernels keep using rpcrdma.
 %package tools
 Summary:        Tools to inspect, tune and diagnose NFS over RDMA
 Group:          Applications/System
+Requires:       gzip
 Requires:       kmod
+Requires:       tar
 Recommends:     %{name}-dkms
 Recommends:     nfs-utils
 Recommends:     rdma-core

@@ -150,8 +150,9 @@ std::string summarise(const ProbeResult& probe) {
         return fmt::format("{}: step '{}' failed", probe.target.to_string(),
                            stage_name(step->stage));
     }
-    return fmt::format("{} port {} via {}: every step passed, round trip {}",
+    return fmt::format("{} port {} via {}: every step {}passed, round trip {}",
                        probe.target.to_string(), probe.port, probe.device,
+                       std::ranges::any_of(probe.steps, &ProbeStep::skipped) ? "tried " : "",
                        approximate_time(probe.median_latency_us() / 1e6));
 }
 
