@@ -135,6 +135,7 @@ void nfsrdma_group_note_mount(struct nfsrdma_client_group *group,
 			      const struct nfsrdma_export *root)
 {
 	spin_lock(&group->lock);
+	nfsrdma_mount_walks(&group->shared, !root, nfsrdma_now());
 	if (root ? add_export(&group->exports, root) : group->exports.count)
 		WRITE_ONCE(group->shared.exports, group->shared.exports + 1);
 	spin_unlock(&group->lock);

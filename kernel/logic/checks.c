@@ -20,10 +20,24 @@
 #define MISS_PAUSE 1000
 #define MISS_DOUBLINGS 9
 
+/* The longest that an NFSv4 mount is expected to take from one export to the next. */
+#define MOUNT_STEP 3000
+
+/*
+ * An NFSv4 mount walks from the server's root through exports that no check has
+ * covered. No path may pass until it has stopped, or it could take that path.
+ */
+void nfsrdma_mount_walks(struct nfsrdma_group *group, bool begins, __u64 now)
+{
+	if (begins || now < group->mounting_until)
+		group->mounting_until = now + MOUNT_STEP;
+}
+
 bool nfsrdma_can_check(const struct nfsrdma_group *group)
 {
 	return group->exports && group->reference.exports == group->exports &&
-	       group->reference.answers.found;
+	       group->reference.answers.found &&
+	       group->reference.taken_at >= group->mounting_until;
 }
 
 bool nfsrdma_needs_reference(const struct nfsrdma_group *group)
@@ -43,6 +57,7 @@ bool nfsrdma_reference_is_due(const struct nfsrdma_step *step)
 	struct nfsrdma_reference *reference = &step->group->reference;
 
 	if (!home || step->now < reference->next_try ||
+	    step->now < step->group->mounting_until ||
 	    (nfsrdma_path_is_bad(home) && step->now < home->retry_at))
 		return false;
 	if (!step->group->new_id_at && !nfsrdma_needs_reference(step->group))

@@ -314,6 +314,7 @@ struct nfsrdma_group {
 	__u64 new_id_at; /* see identity.c */
 	/* The caller adds one when a mount begins, or another export is mounted. */
 	__u32 exports;
+	__u64 mounting_until; /* see nfsrdma_mount_walks() */
 	struct nfsrdma_reference reference;
 	__u64 next_standby_check;
 	__u64 next_loss_check;
@@ -352,6 +353,8 @@ void nfsrdma_machine_init(struct nfsrdma_machine *machine, __u32 seed);
 void nfsrdma_machine_join(struct nfsrdma_machine *machine,
 			  struct nfsrdma_group *group);
 void nfsrdma_machine_leave(struct nfsrdma_machine *machine);
+/* An NFSv4 mount @begins, or a mount has reached an export. */
+void nfsrdma_mount_walks(struct nfsrdma_group *group, bool begins, __u64 now);
 
 void nfsrdma_machine_step(struct nfsrdma_machine *machine,
 			  const struct nfsrdma_machine_event *event,

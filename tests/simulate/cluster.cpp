@@ -124,7 +124,10 @@ void Cluster::disturb(Host& host) {
         host.clients.back()->unmount();
         host.clients.pop_back();
         mount(host);
-        host.group.exports += host.group.exports && dice.percent(30);
+        if (host.group.exports != 0 && dice.percent(30)) {
+            host.group.exports++;
+            nfsrdma_mount_walks(&host.group, true, world_.clock.now());
+        }
     }
     for (const auto& client : host.clients) {
         if (dice.percent(20)) {

@@ -55,7 +55,7 @@ start_twin() {
 	mkdir -p /export
 	mount -t tmpfs none /export
 	defer stop_twin
-	mountpoint -q /proc/fs/nfsd || mount -t nfsd none /proc/fs/nfsd
+	mount -t nfsd none /proc/fs/nfsd
 	exportfs -o rw,insecure,no_root_squash,fsid=1 '*:/export'
 	rpc.mountd --no-nfs-version 3
 	rpc.nfsd 2
@@ -63,11 +63,10 @@ start_twin() {
 
 stop_twin() {
 	unmount_all
-	pkill -x nfsrdma-peer
 	rpc.nfsd 0
 	pkill -x rpc.mountd
 	exportfs -ua
-	umount /export
+	umount /export /proc/fs/nfsd
 }
 
 # The mistyped address leads to another nfsd, where the export has the same file handle.

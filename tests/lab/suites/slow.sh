@@ -16,6 +16,7 @@ scenario --reload corrected corrected
 scenario --reload cm-stopped cm_stopped
 scenario bad-config bad_config
 
+# A stock server does not tell these from slow storage.
 lab full
 scenario --reload too-few-threads too_few_threads
 scenario throttled throttled
