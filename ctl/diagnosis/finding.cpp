@@ -28,6 +28,13 @@ bool is_loss_of_contact(nfsrdma_cause cause) {
                             NFSRDMA_CAUSE_RETRY_EXCEEDED, NFSRDMA_CAUSE_RPC_TIMEOUT});
 }
 
+// These come after faults, which may be what makes it slow.
+bool is_slowness(nfsrdma_cause cause) {
+    return is_among(cause,
+                    {NFSRDMA_CAUSE_THROTTLED, NFSRDMA_CAUSE_SLOW_LINK, NFSRDMA_CAUSE_SLOW_STORAGE,
+                     NFSRDMA_CAUSE_TOO_FEW_THREADS, NFSRDMA_CAUSE_SLOW_SETTING});
+}
+
 bool leads_to(nfsrdma_cause root, nfsrdma_cause effect) {
     switch (root) {
     case NFSRDMA_CAUSE_SYMBOL_MISMATCH:
@@ -216,7 +223,8 @@ std::vector<Finding> arrange(std::vector<Finding> findings) {
         }
     }
     std::stable_sort(roots.begin(), roots.end(), [](const Finding& left, const Finding& right) {
-        return left.severity > right.severity;
+        return std::pair(left.severity, !is_slowness(left.cause)) >
+               std::pair(right.severity, !is_slowness(right.cause));
     });
     return roots;
 }

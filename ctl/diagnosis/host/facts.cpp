@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "diagnosis/host/facts.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <set>
 
 #include <fmt/core.h>
@@ -85,6 +88,20 @@ std::set<uint32_t> connection_ids(const HostFacts& facts) {
     return ids;
 }
 
+double read_cpu_seconds() {
+    double user = 0;
+    double nice = 0;
+    double system = 0;
+    double idle = 0;
+    double interrupts = 0;
+    double softirqs = 0;
+    std::string name;
+    std::ifstream("/proc/stat") >> name >> user >> nice >> system >> idle >> idle >> interrupts >>
+        softirqs;
+    return (user + nice + system + interrupts + softirqs) /
+           static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
 void ask_modules(HostFacts& facts) {
     if (std::optional<netlink::Client> client = netlink::Client::try_open()) {
         facts.snapshot.connections = client->connections();
@@ -132,6 +149,7 @@ HostFacts gather_host_facts() {
     facts.network = {query_adapters(), read_interface_addresses()};
     attempt(facts, [&] { facts.stopped_cms = find_stopped_cms(facts.network.adapters); });
     attempt(facts, [&] { ask_modules(facts); });
+    facts.cpu_seconds = read_cpu_seconds();
     facts.now_ns =
         std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
     return facts;
@@ -149,7 +167,10 @@ void narrow_to_mount(HostFacts& facts, const NfsMount& mount) {
 void watch_connections(HostFacts& facts, double seconds) {
     const std::set<uint32_t> ids = connection_ids(facts);
     attempt(facts, [&] {
-        facts.watch = {{netlink::Client::open().connections()}, read_nfs_mounts(), seconds};
+        facts.watch = {{netlink::Client::open().connections()},
+                       read_nfs_mounts(),
+                       seconds,
+                       (read_cpu_seconds() - facts.cpu_seconds) / seconds};
         std::erase_if(facts.watch.sample.connections,
                       [&](const Connection& connection) { return !ids.contains(connection.id); });
     });

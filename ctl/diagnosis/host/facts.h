@@ -50,7 +50,8 @@ struct ConfigFacts {
 struct Watch {
     Sample sample;
     std::vector<NfsMount> mounts;
-    double seconds = 0; // 0 if nothing was watched
+    double seconds = 0;   // 0 if nothing was watched
+    double busy_cpus = 0; // the mean over that time
 };
 
 struct NfsdFacts {
@@ -82,6 +83,7 @@ struct HostFacts {
     std::vector<Event> history;
     std::vector<Rule> policy;
     uint64_t now_ns = 0;
+    double cpu_seconds = 0; // spent since boot
     Watch watch;
 
     std::vector<PortCounter> counters_before;

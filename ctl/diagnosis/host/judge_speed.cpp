@@ -26,6 +26,7 @@ struct LinkBounds {
 // A software device gets only a little of its port's speed, and queues for the CPU.
 constexpr LinkBounds hardware_bounds{1e3, 1.0 / 4};
 constexpr LinkBounds software_bounds{20e3, 1.0 / 128};
+constexpr double software_busy_cpus = 0.6;
 
 constexpr size_t max_peers_listed = 8;
 
@@ -35,6 +36,7 @@ struct Subject {
     Split split;
     const Adapter* adapter;
     double device_bytes; // each second, in the busier direction, for all peers
+    double busy_cpus;
 };
 
 Finding slow(nfsrdma_cause cause, const Subject& subject, const std::string& summary) {
@@ -61,6 +63,10 @@ std::optional<Finding> judge_limit(const Subject& subject) {
 
 std::optional<Finding> judge_link(const Subject& subject) {
     if (subject.adapter == nullptr || subject.adapter->ports.empty()) {
+        return std::nullopt;
+    }
+    // A software device's work is this host's, and counts as time on the network.
+    if (subject.adapter->is_software() && subject.busy_cpus > software_busy_cpus) {
         return std::nullopt;
     }
     const Split& split = subject.split;
@@ -200,7 +206,7 @@ void judge_speed(const HostFacts& facts, Diagnosis& diagnosis) {
             std::ranges::find(facts.network.adapters, busiest.device, &Adapter::name);
         judge_split({usage, busiest, *split,
                      adapter != facts.network.adapters.end() ? &*adapter : nullptr,
-                     std::max(device.sent, device.received)},
+                     std::max(device.sent, device.received), facts.watch.busy_cpus},
                     tally);
         if (listed++ < max_peers_listed) {
             diagnosis.checks.push_back(

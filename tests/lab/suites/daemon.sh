@@ -10,6 +10,7 @@ scenario metrics metrics
 scenario --full path-metrics path_metrics
 scenario --full --timeout 400 fleet-metrics fleet_metrics
 scenario --full --reload last-good last_good
+scenario --full host-names host_names
 scenario killed killed
 scenario readahead readahead
 scenario --full --reload module-loads module_loads
@@ -55,6 +56,23 @@ hang_up() {
 	: >$NOTICES
 	kill -HUP "$DAEMON"
 	wait_for 120 grep -q READY=1 $NOTICES
+}
+
+# The name resolves only after the daemon has started, and its retry leaves other tuning alone.
+host_names() {
+	local spare=${SERVER%.*}.101
+
+	start_daemon "[client $SERVER]" 'remote-addrs = filer-b' 'local-addrs = eth0,eht1'
+	assert_match "$(<$LOG)" 'remote-addrs.*filer-b'
+	assert_match "$(<$LOG)" eht1
+	tune_client credits=7
+	defer sed -i /filer-b/d /etc/hosts
+	echo "$spare filer-b" >>/etc/hosts
+	wait_for 60 grep -q 'resolved 1 name' $LOG
+	assert_match "$(nfsrdmactl tune --peer "$SERVER")" "remote-addrs +$spare"
+	assert_match "$(nfsrdmactl tune)" 'credits +7'
+	kill "$DAEMON"
+	wait "$DAEMON"
 }
 
 reload() {
