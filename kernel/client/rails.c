@@ -119,8 +119,8 @@ enum nfsrdma_clearance nfsrdma_clear_slowly(struct nfsrdma_client_queue *queue,
 		note->is_noted = true;
 		note_mount(client->group, rqst->rq_task, kind);
 	}
-	/* Pairs with clear_queue(). */
 	if (queue->depends_on_check &&
+	    /* Pairs with clear_queue(). */
 	    smp_load_acquire(&queue->cleared_exports) !=
 		    READ_ONCE(client->group->shared.exports)) {
 		nfsrdma_client_kick(client);

@@ -106,11 +106,11 @@ static void add_routed(const struct nfsrdma_ends *ends,
 	const struct nfsrdma_local *local, *guess = NULL;
 	struct nfsrdma_listed_path path;
 
-	for_each_local(local, ends) if ((!guess && is_on_link(local, remote)) ||
-					(!number &&
-					 nfsrdma_same_ip(&local->address,
-							 &ends->home_source)))
-		guess = local;
+	for_each_local(local, ends)
+		if ((!guess && is_on_link(local, remote)) ||
+		    (!number &&
+		     nfsrdma_same_ip(&local->address, &ends->home_source)))
+			guess = local;
 	path = path_of(guess, remote, remote_port(ends, number));
 	path.key.local = (struct nfsrdma_ip){};
 	add(ends, listing, &path);
@@ -137,13 +137,11 @@ static void add_listed(const struct nfsrdma_ends *ends,
 	struct nfsrdma_listed_path path;
 	enum fit fit, best = UNFIT;
 
-	for_each_local(local, ends)
-	{
+	for_each_local(local, ends) {
 		fit = fit_of(ends, local, remote);
 		best = fit < best ? fit : best;
 	}
-	for_each_local(local, ends)
-	{
+	for_each_local(local, ends) {
 		if (best == UNFIT || listing->count == listing->capacity)
 			return;
 		if (fit_of(ends, local, remote) != best ||
@@ -175,8 +173,7 @@ static void add_discovered(const struct nfsrdma_ends *ends,
 	const struct nfsrdma_local *local;
 	struct nfsrdma_listed_path path;
 
-	for_each_local(local, ends)
-	{
+	for_each_local(local, ends) {
 		if (!local->port.fabric ||
 		    local->port.fabric != remote->port.fabric ||
 		    !is_on_link(local, &remote->address) ||

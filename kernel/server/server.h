@@ -39,8 +39,7 @@ struct nfsrdma_waits {
 	u64 link;
 	u64 thread;
 	u64 nfsd; /* when the call was taken, then since */
-	unsigned long
-		sleeps; /* of its thread; when it took the call, then since */
+	unsigned long sleeps; /* of its thread; likewise */
 };
 
 /*

@@ -146,6 +146,7 @@ static enum nfsrdma_stage stage_of(const struct nfsrdma_server_call *call)
 		return NFSRDMA_STAGE_NFSD;
 	if (stage != NFSRDMA_STAGE_THREAD)
 		return stage;
+	/* The scheduler's lock is not worth taking for a hint. */
 	if (data_race(sconn->share.peer->is_throttled))
 		return NFSRDMA_STAGE_LIMIT;
 	return READ_ONCE(sconn->stalled_since) ? NFSRDMA_STAGE_LINK : stage;
@@ -160,6 +161,7 @@ void nfsrdma_timing_describe(struct nfsrdma_server_conn *sconn,
 	if (READ_ONCE(sconn->conn.phase) != NFSRDMA_STATE_CONNECTED ||
 	    !nfsrdma_queue_get(&sconn->queue))
 		return;
+	/* The number only informs. */
 	load->nfsd_threads = data_race(sconn->xprt.xpt_server->sv_nrthreads);
 	load->server_cpus = num_online_cpus();
 

@@ -54,6 +54,7 @@ lose_reply_to_rename() {
 	CACHE_HITS=$(reply_cache_hits)
 	drop_rdma in 0
 	python3 -c 'import os; os.rename("/mnt/old", "/mnt/new")' &
+	# shellcheck disable=SC2034 # for the caller
 	RENAME=$!
 }
 

@@ -152,10 +152,8 @@ settings() {
 }
 
 reconnects() {
-	local i
-
 	nfs_mount 3 noac
-	for i in 1 2 3; do
+	for _ in 1 2 3; do
 		fault_nfsd_restart
 		stat /mnt
 	done
