@@ -52,10 +52,13 @@ lose_reply_to_rename() {
 	mv /mnt/{first,second}
 	stat /mnt/old >/dev/null
 	CACHE_HITS=$(reply_cache_hits)
-	drop_rdma in 0
-	python3 -c 'import os; os.rename("/mnt/old", "/mnt/new")' &
+	# Python starts first, or a keepalive could find the cut before the call is sent.
+	rm -f /tmp/rename.go
+	mkfifo /tmp/rename.go
+	python3 -c 'import os; open("/tmp/rename.go").read(); os.rename("/mnt/old", "/mnt/new")' &
 	# shellcheck disable=SC2034 # for the caller
 	RENAME=$!
+	drop_rdma in 0 >/tmp/rename.go
 }
 
 assert_rename_was_cached() {
