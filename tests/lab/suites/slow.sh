@@ -4,20 +4,24 @@
 
 lab full
 lab full --server stock
-lab full --kernel debug
 scenario --reload saturated saturated
 scenario slow-storage slow_storage
 scenario slow-link-reads slow_link server randread
 scenario slow-link-writes slow_link client randwrite
-scenario call-stuck call_stuck
 scenario settings settings
 scenario --reload reconnects reconnects
 scenario --reload corrected corrected
 scenario --reload cm-stopped cm_stopped
 scenario bad-config bad_config
 
+lab full
+lab full --server stock
+lab full --kernel debug
+scenario --reload call-stuck call_stuck
+
 # A stock server does not tell these from slow storage.
 lab full
+lab full --kernel debug
 scenario --reload too-few-threads too_few_threads
 scenario throttled throttled
 
