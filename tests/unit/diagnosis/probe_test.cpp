@@ -71,7 +71,7 @@ TEST_CASE("a reply is believed only if it is sound", "[probe]") {
 }
 
 TEST_CASE("a long reply is asked for with a short call", "[probe]") {
-    std::vector<uint8_t> message(NFSRDMA_INLINE_MIN * 2);
+    std::vector<uint8_t> message(size_t{NFSRDMA_INLINE_MIN} * 2);
     const nfsrdma_segment sink{0xabc, 8192, 2};
     CHECK(encode_reply_request(message, 7, {ReplyRequest::Kind::compound, 1000}, sink) <=
           NFSRDMA_INLINE_MIN);
