@@ -41,7 +41,7 @@ void restore_policy(std::vector<Rule> rules) {
 }
 
 // Returns whether nfsd was restarted.
-bool replace_modules(netlink::Client& client) {
+bool swap_in_installed(netlink::Client& client) {
     require_replaceable();
     require_restorable(client.listeners());
     const std::vector<Rule> rules = administrators_rules(client.policy());
@@ -89,7 +89,7 @@ public:
         netlink::Client client = netlink::Client::open();
         const std::string previous = client.info().version;
         const bool changed = force_ || !installed_modules_are_loaded();
-        const bool restarted = changed && replace_modules(client);
+        const bool restarted = changed && swap_in_installed(client);
         const std::string version = netlink::Client::open().info().version;
         if (json_) {
             Json document = json_document();

@@ -35,7 +35,7 @@ start_load() {
 }
 
 stop_load() {
-	pkill -x fio || true
+	pkill -KILL -x fio || true
 	wait_for 120 has_no_load
 }
 
