@@ -5,7 +5,7 @@
  * so the call only reads those clocks, and the rest of its wait was for a thread.
  */
 
-#include <linux/nfs.h>
+#include <linux/nfs_fs.h>
 #include <linux/sunrpc/svc.h>
 
 #include "core/control/split.h"
