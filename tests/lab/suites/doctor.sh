@@ -59,7 +59,7 @@ healthy() {
 
 	diagnose 0 setpriv --reuid 1000 --regid 1000 --clear-groups nfsrdmactl doctor server
 	assert_no_warning
-	assert_report '.probes[0].steps[-1] | "\(.name) \(.passed)"' 'latency true'
+	assert_report '.probes[0].steps[-1] | "\(.name) \(.passed)"' 'long-reply true'
 
 	diagnose 0 server nfsrdmactl doctor
 	assert_no_warning
