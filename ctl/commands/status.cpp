@@ -47,8 +47,8 @@ uint32_t parse_id(const std::string& word) {
     const uint64_t id = parse_count(word).value_or(0);
     if (id == 0 || id > UINT32_MAX) {
         throw InputError(
-            fmt::format("ID must be a number from 1 to {}, or else a mount point, not '{}'",
-                        UINT32_MAX, printable(word)));
+            fmt::format("ID: '{}' is not a number from 1 to {}, or a mount point's path",
+                        printable(word), UINT32_MAX));
     }
     return id;
 }
