@@ -69,8 +69,8 @@ host_names() {
 	defer sed -i /filer-b/d /etc/hosts
 	echo "$spare filer-b" >>/etc/hosts
 	wait_for 60 grep -q 'resolved 1 name' $LOG
-	assert_match "$(nfsrdmactl tune --peer "$SERVER")" "remote-addrs +$spare"
-	assert_match "$(nfsrdmactl tune)" 'credits +7'
+	assert_match "$(nfsrdmactl tune --peer "$SERVER")" "remote-addrs = $spare"
+	assert_match "$(nfsrdmactl tune)" 'credits = 7 '
 	kill "$DAEMON"
 	wait "$DAEMON"
 }
