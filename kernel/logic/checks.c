@@ -26,10 +26,12 @@
 /*
  * An NFSv4 mount walks from the server's root through exports that no check has
  * covered. No path may pass until it has stopped, or it could take that path.
+ * Rails that have a ticket need no check, but a reference in case of a restart.
  */
 void nfsrdma_mount_walks(struct nfsrdma_group *group, bool begins, __u64 now)
 {
-	if (begins || now < group->mounting_until)
+	if (!group->ticket.address.length &&
+	    (begins || now < group->mounting_until))
 		group->mounting_until = now + MOUNT_STEP;
 }
 
