@@ -82,6 +82,7 @@ other_server() {
 	assert_ge "$(peer_saw calls)" 3 "the number of calls of the check"
 	assert_eq "$(peer_saw chunked_calls) $(ls -A /export)" '0 ' "the I/O that the other server got"
 	# The peer serves one connection at a time, so a check may cut doctor's probe short.
+	# shellcheck disable=SC2034 # for assert_report
 	REPORT=$(nfsrdmactl doctor --json || :)
 	assert_report '.findings | any(.cause == "wrong-server" and .severity != "info")' true
 }
