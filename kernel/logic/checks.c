@@ -16,10 +16,6 @@
 /* The pause after a try that gave no reference. */
 #define REFERENCE_RETRY 15000
 
-/* A server with a backlog makes every reference too old, and checks add to that. */
-#define MISS_PAUSE 1000
-#define MISS_DOUBLINGS 9
-
 /* The longest that an NFSv4 mount is expected to take from one export to the next. */
 #define MOUNT_STEP 3000
 
@@ -40,6 +36,11 @@ bool nfsrdma_can_check(const struct nfsrdma_group *group)
 	return group->exports && group->reference.exports == group->exports &&
 	       group->reference.answers.found &&
 	       group->reference.taken_at >= group->mounting_until;
+}
+
+bool nfsrdma_reference_is_fresh(const struct nfsrdma_step *step)
+{
+	return step->now <= step->group->reference.taken_at + REFERENCE_FRESH;
 }
 
 bool nfsrdma_needs_reference(const struct nfsrdma_group *group)
@@ -99,7 +100,6 @@ void nfsrdma_reference_set(struct nfsrdma_step *step,
 		.source = *source,
 		.exports = event->exports,
 		.taken_at = step->now,
-		.misses = reference->misses,
 	};
 }
 
@@ -115,17 +115,8 @@ static enum nfsrdma_check_verdict judge_ctimes(struct nfsrdma_step *step,
 		return NFSRDMA_PASSED;
 	if (was_refuted || (__s64)(changed - reference->answers.changed) < 0)
 		return NFSRDMA_FOUND_OTHER_SERVER;
-	path->is_ahead = step->now <= reference->taken_at + REFERENCE_FRESH;
+	path->is_ahead = nfsrdma_reference_is_fresh(step);
 	path->changed = changed;
-	if (path->is_ahead) {
-		reference->misses = 0;
-	} else {
-		reference->misses += reference->misses < MISS_DOUBLINGS;
-		reference->next_try =
-			step->now +
-			nfsrdma_random_pause(step,
-					     MISS_PAUSE << reference->misses);
-	}
 	return NFSRDMA_NEEDS_REFERENCE;
 }
 
@@ -168,9 +159,8 @@ enum nfsrdma_check_verdict nfsrdma_check_judge(struct nfsrdma_step *step,
 	else if (verdict != NFSRDMA_NEEDS_REFERENCE)
 		path->has_passed = false;
 	/* The cure for a failure may have changed the answers by the home path too. */
-	reference->is_wanted |=
-		verdict != NFSRDMA_PASSED &&
-		(verdict == NFSRDMA_NEEDS_REFERENCE ||
-		 step->now > reference->taken_at + REFERENCE_FRESH);
+	reference->is_wanted |= verdict != NFSRDMA_PASSED &&
+				(verdict == NFSRDMA_NEEDS_REFERENCE ||
+				 !nfsrdma_reference_is_fresh(step));
 	return verdict;
 }

@@ -33,7 +33,7 @@ bool nfsrdma_has_hope(struct nfsrdma_group *group,
 
 /* From the best to the worst. */
 enum standing {
-	ANSWERED, /* a probe has just shown that it is back */
+	ANSWERED, /* a probe has shown that it is back, or a new id that it must decide */
 	SAME_SOURCE, /* so resent calls find the server's reply cache */
 	OTHER_SOURCE,
 	UNTRIED_FOR_HEDGE, /* a hedge is made for speed */

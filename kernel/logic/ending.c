@@ -32,9 +32,11 @@ static void blame_path(struct nfsrdma_step *step,
 	if (!path)
 		return;
 	nfsrdma_path_blame(path, cause, true, step->now);
-	if ((cause != NFSRDMA_CAUSE_RETRY_EXCEEDED &&
-	     cause != NFSRDMA_CAUSE_PEER_SILENT) ||
-	    !nfsrdma_has_hope(step->group, NULL))
+	if (cause != NFSRDMA_CAUSE_RETRY_EXCEEDED &&
+	    cause != NFSRDMA_CAUSE_PEER_SILENT)
+		return;
+	nfsrdma_patience_end(step, key);
+	if (!nfsrdma_has_hope(step->group, NULL))
 		return;
 	nfsrdma_for_each_member(member, step->group)
 		if (nfsrdma_is_on(&member->queues[NFSRDMA_OPEN], key))

@@ -173,6 +173,19 @@ static enum nfsrdma_trust start_check(struct nfsrdma_step *step)
 	return NFSRDMA_UNDECIDED;
 }
 
+/* Other paths would be refused in turn, each after a wait at a server that is busy. */
+static void prefer_home(struct nfsrdma_step *step)
+{
+	const struct nfsrdma_path *home =
+		nfsrdma_home_path(&step->group->paths);
+	struct nfsrdma_machine *machine = step->machine;
+
+	if (!home || nfsrdma_has(machine, NFSRDMA_OPEN))
+		return;
+	machine->has_answered_path = true;
+	machine->answered_path = home->listed.key;
+}
+
 /*
  * The server has restarted, or this is another. The home path decides. Only if a
  * new attempt there fails is the id believed, from an address that has matched before.
@@ -182,6 +195,7 @@ static enum nfsrdma_trust judge_new_id(struct nfsrdma_step *step,
 {
 	struct nfsrdma_queue_state *queue = queue_of(step);
 
+	prefer_home(step);
 	if (!queue->is_primary && !(queue->instance && path->was_verified))
 		return refuse(step, NFSRDMA_OTHER_SERVER);
 	path->gave_new_id = true;

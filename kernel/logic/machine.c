@@ -77,6 +77,17 @@ static void on_retuned(struct nfsrdma_step *step)
 		step->machine->next_attempt = step->now;
 }
 
+/* Only the first member to get a list finds it new, and any of them may have to move. */
+static void on_announced(struct nfsrdma_step *step)
+{
+	struct nfsrdma_machine *member;
+
+	nfsrdma_for_each_member(member, step->group) {
+		member->next_balance = step->now;
+		nfsrdma_notify(step, member, 0);
+	}
+}
+
 static void on_retargeted(struct nfsrdma_step *step)
 {
 	struct nfsrdma_machine *machine = step->machine;
@@ -208,7 +219,7 @@ static void take_event(struct nfsrdma_step *step)
 		on_retuned(step);
 		break;
 	case NFSRDMA_ON_ANNOUNCED:
-		step->machine->next_balance = step->now;
+		on_announced(step);
 		break;
 	case NFSRDMA_ON_RETARGETED:
 		on_retargeted(step);
@@ -234,6 +245,7 @@ static void take_event(struct nfsrdma_step *step)
 		on_outdated(step);
 		break;
 	case NFSRDMA_ON_ESTABLISHED:
+		nfsrdma_backlog_note(step, &step->machine->queues[place]);
 		on_judged(step, place, nfsrdma_judge_established(step));
 		break;
 	case NFSRDMA_ON_CHECKED:

@@ -228,6 +228,7 @@ struct nfsrdma_queue_state {
 
 	/* See patience.c. */
 	__u64 kept_until;
+	bool is_cut_off;
 
 	/* See probes.c. */
 	bool can_probe;
@@ -296,7 +297,6 @@ struct nfsrdma_reference {
 	__u32 exports;
 	__u64 taken_at;
 	__u64 next_try;
-	unsigned int misses; /* consecutive checks that it was too old for */
 	bool is_wanted; /* although the exports are the same */
 };
 
@@ -321,6 +321,7 @@ struct nfsrdma_group {
 	bool has_connected;
 	unsigned int window_doublings;
 	__u64 backlog_until; /* the server may be busy with other hosts' requests */
+	unsigned int backlog_doublings;
 	bool omits_keepalives; /* see ending.c */
 	__u64 tickets;
 	struct nfsrdma_refusal refusal; /* that a member has confirmed */

@@ -161,9 +161,14 @@ static bool may_start(const struct nfsrdma_step *step)
 	nfsrdma_for_each_member(member, step->group)
 		if (member->queues[NFSRDMA_FIRST].purpose != NFSRDMA_TO_CARRY)
 			return false;
-	/* Clients that have no connection at all come first. */
+	/*
+	 * Clients that have no connection at all come first. But a call may wait for
+	 * the migration, and a pause would waste the reference for a check.
+	 */
 	return step->machine->state == NFSRDMA_SUBSTATE_CONNECTED &&
-	       step->now >= step->group->backlog_until &&
+	       (step->now >= step->group->backlog_until ||
+		step->event->awaited_source.length ||
+		nfsrdma_reference_is_fresh(step)) &&
 	       !nfsrdma_siblings_wait(step->machine);
 }
 

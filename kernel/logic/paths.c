@@ -14,6 +14,9 @@
 #define LASTING_SHARE 8
 #define LASTING_REST_MAX 60000
 
+/* Finding another server can take four connections, and it seldom becomes the right one. */
+#define WRONG_SERVER_REST_MAX 600000
+
 const struct nfsrdma_path *nfsrdma_home_path(const struct nfsrdma_paths *paths)
 {
 	return paths->count && paths->table->listed.is_home ? paths->table :
@@ -116,6 +119,9 @@ static bool can_explain(enum nfsrdma_cause cause, bool had_connected)
 void nfsrdma_path_blame(struct nfsrdma_path *path, enum nfsrdma_cause cause,
 			bool had_connected, __u64 now)
 {
+	__u64 longest = cause == NFSRDMA_CAUSE_WRONG_SERVER ?
+				WRONG_SERVER_REST_MAX :
+				LASTING_REST_MAX;
 	__u64 lasting, rest = RETRY_REST;
 
 	if (!can_explain(cause, had_connected))
@@ -144,6 +150,6 @@ void nfsrdma_path_blame(struct nfsrdma_path *path, enum nfsrdma_cause cause,
 	path->blamed_at = now;
 	lasting = (now - path->bad_since) / LASTING_SHARE;
 	if (lasting > rest)
-		rest = lasting < LASTING_REST_MAX ? lasting : LASTING_REST_MAX;
+		rest = lasting < longest ? lasting : longest;
 	path->retry_at = now + rest;
 }

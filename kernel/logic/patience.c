@@ -45,5 +45,25 @@ bool nfsrdma_is_kept(const struct nfsrdma_step *step,
 bool nfsrdma_is_forgotten(const struct nfsrdma_step *step,
 			  const struct nfsrdma_queue_state *attempt)
 {
-	return step->now >= attempt->started + FORGOTTEN_AFTER;
+	return attempt->is_cut_off ||
+	       step->now >= attempt->started + FORGOTTEN_AFTER;
+}
+
+/*
+ * The server has gone silent on a connection that it served while these requests
+ * waited. It has lost them with its power, or will resend its answers ever more rarely.
+ */
+void nfsrdma_patience_end(struct nfsrdma_step *step,
+			  const struct nfsrdma_path_key *path)
+{
+	struct nfsrdma_queue_state *attempt;
+	struct nfsrdma_machine *member;
+
+	nfsrdma_for_each_member(member, step->group)
+		for (attempt = member->queues;
+		     attempt < member->queues + NFSRDMA_ATTEMPTS; attempt++)
+			attempt->is_cut_off |=
+				nfsrdma_is_on(attempt, path) &&
+				nfsrdma_may_be_waiting(attempt) &&
+				attempt->started < step->event->heard;
 }

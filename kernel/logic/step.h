@@ -60,6 +60,8 @@ __u64 nfsrdma_random_pause(struct nfsrdma_step *step, __u32 longest);
 /* Take a turn to connect, or a place in the line for one. */
 bool nfsrdma_turn_take(struct nfsrdma_step *step);
 void nfsrdma_turn_leave(struct nfsrdma_step *step);
+void nfsrdma_backlog_note(struct nfsrdma_step *step,
+			  const struct nfsrdma_queue_state *accepted);
 void nfsrdma_window_widen(struct nfsrdma_step *step, __u64 accept_time);
 void nfsrdma_window_shut(struct nfsrdma_step *step);
 bool nfsrdma_siblings_wait(const struct nfsrdma_machine *machine);
@@ -112,6 +114,7 @@ enum nfsrdma_check_verdict {
 
 /* Whether the reference covers the exports that are mounted now. */
 bool nfsrdma_can_check(const struct nfsrdma_group *group);
+bool nfsrdma_reference_is_fresh(const struct nfsrdma_step *step);
 bool nfsrdma_needs_reference(const struct nfsrdma_group *group);
 /* Whether to try the home path now, for a reference or for the server's id. */
 bool nfsrdma_reference_is_due(const struct nfsrdma_step *step);
@@ -160,9 +163,12 @@ bool nfsrdma_may_be_waiting(const struct nfsrdma_queue_state *attempt);
 /* Whether @attempt may not give way to another path or other settings yet. */
 bool nfsrdma_is_kept(const struct nfsrdma_step *step,
 		     const struct nfsrdma_queue_state *attempt);
-/* Whether @attempt has waited for longer than any backlog explains. */
+/* Whether @attempt is lost, or has waited for longer than any backlog explains. */
 bool nfsrdma_is_forgotten(const struct nfsrdma_step *step,
 			  const struct nfsrdma_queue_state *attempt);
+/* The open queue by @path has just died of silence. */
+void nfsrdma_patience_end(struct nfsrdma_step *step,
+			  const struct nfsrdma_path_key *path);
 
 /* attempts.c, while there is no open queue. */
 void nfsrdma_attempts_advance(struct nfsrdma_step *step);

@@ -14,8 +14,10 @@
 /* An accept that takes longer shows that the server has a queue. */
 #define PROMPT_ACCEPT 1000
 
-/* Migrations and trials wait for twice the time of a slow accept, up to this. */
-#define BACKLOG_MAX 60000
+/* See nfsrdma_backlog_note(). */
+#define BACKLOG_FIRST_MAX 40000
+#define BACKLOG_DOUBLINGS 6
+#define BACKLOG_MAX 600000
 
 static bool is_in_line(const struct nfsrdma_machine *machine)
 {
@@ -72,19 +74,40 @@ void nfsrdma_turn_leave(struct nfsrdma_step *step)
 	call_next(step);
 }
 
+/*
+ * After a slow accept, migrations and trials pause for two to three times as long.
+ * A fleet's own trials can keep the server's queue long, so each of them that is
+ * slow too doubles the pause.
+ */
+void nfsrdma_backlog_note(struct nfsrdma_step *step,
+			  const struct nfsrdma_queue_state *accepted)
+{
+	__u64 pause = step->now - accepted->started;
+	struct nfsrdma_group *group = step->group;
+
+	if (pause <= PROMPT_ACCEPT || accepted->purpose == NFSRDMA_TO_CARRY)
+		group->backlog_doublings = 0;
+	if (pause <= PROMPT_ACCEPT)
+		return;
+	/* On iWARP the time may be TCP's pause after an outage. */
+	pause = 2 * pause < BACKLOG_FIRST_MAX ? 2 * pause : BACKLOG_FIRST_MAX;
+	pause <<= group->backlog_doublings;
+	if (pause > BACKLOG_MAX)
+		pause = BACKLOG_MAX;
+	group->backlog_until =
+		step->now + pause + nfsrdma_random_pause(step, pause / 2);
+	if (group->backlog_doublings < BACKLOG_DOUBLINGS)
+		group->backlog_doublings++;
+}
+
 void nfsrdma_window_widen(struct nfsrdma_step *step, __u64 accept_time)
 {
 	struct nfsrdma_group *group = step->group;
 
-	if (accept_time > PROMPT_ACCEPT) {
+	if (accept_time > PROMPT_ACCEPT)
 		group->window_doublings = 0;
-		group->backlog_until =
-			step->now + (accept_time < BACKLOG_MAX / 2 ?
-					     2 * accept_time :
-					     BACKLOG_MAX);
-	} else if (group->window_doublings < DOUBLINGS_MAX) {
+	else if (group->window_doublings < DOUBLINGS_MAX)
 		group->window_doublings++;
-	}
 	call_next(step);
 }
 

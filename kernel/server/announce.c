@@ -71,16 +71,25 @@ static void add_address(const struct nfsrdma_own_address *own, void *context)
 			(struct nfsrdma_announced){ own->ip, own->port->info };
 }
 
-/* Secondary addresses come last. They are often service addresses, which move. */
-static void fill(struct draft *draft)
+/*
+ * Secondary addresses come last. They are often service addresses, which move.
+ * Returns false if nfsd is stopping. It closes its listeners first, and a client
+ * that then got an empty list would have no rail left to find the restarted server by.
+ */
+static bool fill(struct draft *draft)
 {
+	const union nfsrdma_address *local = &draft->sconn->queue.params.local;
 	struct nfsrdma_net *state = draft->sconn->conn.state;
+	struct nfsrdma_ip ip = nfsrdma_ip_of(local);
+	bool is_listening;
 
 	mutex_lock(&state->lock);
+	is_listening = is_listened_at(state, &ip, local);
 	nfsrdma_ports_walk(&state->ports, add_address, draft);
 	draft->wants_secondaries = true;
 	nfsrdma_ports_walk(&state->ports, add_address, draft);
 	mutex_unlock(&state->lock);
+	return is_listening;
 }
 
 bool nfsrdma_announcement_is_due(struct nfsrdma_server_conn *sconn)
@@ -102,6 +111,7 @@ void nfsrdma_announce(struct nfsrdma_server_conn *sconn,
 	struct nfsrdma_ports *ports = &sconn->conn.state->ports;
 	int epoch = atomic_read_acquire(&ports->epoch);
 	struct draft *draft;
+	bool is_listening;
 	u32 digest;
 
 	if (!nfsrdma_ports_want(ports))
@@ -110,10 +120,13 @@ void nfsrdma_announce(struct nfsrdma_server_conn *sconn,
 	if (!draft)
 		return;
 	draft->sconn = sconn;
-	fill(draft);
+	is_listening = fill(draft);
 	digest = jhash(&draft->announcement, sizeof(draft->announcement), 0);
-	if ((sconn->has_announced && digest == sconn->announced_digest) ||
-	    post(sconn, &draft->announcement)) {
+	if (!is_listening) {
+		sconn->announced_epoch = epoch;
+	} else if ((sconn->has_announced &&
+		    digest == sconn->announced_digest) ||
+		   post(sconn, &draft->announcement)) {
 		sconn->has_announced = true;
 		sconn->announced_digest = digest;
 		sconn->announced_epoch = epoch;

@@ -79,8 +79,7 @@ static void look_for_service(const struct nfsrdma_own_address *own,
 {
 	struct nfsrdma_ip *missing = context;
 
-	if (own->ip.length == missing->length &&
-	    !memcmp(own->ip.bytes, missing->bytes, missing->length))
+	if (nfsrdma_same_ip(&own->ip, missing))
 		missing->length = 0;
 }
 

@@ -27,7 +27,7 @@ static int request_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 /* Withdrawn ones go first, since a device that is being removed waits for them. */
 static struct nfsrdma_request *take_next(struct nfsrdma_requests *requests)
 {
-	struct nfsrdma_request *request;
+	struct nfsrdma_request *request, *newest;
 
 	spin_lock(&requests->lock);
 	request = list_first_entry_or_null(&requests->withdrawn,
@@ -35,12 +35,14 @@ static struct nfsrdma_request *take_next(struct nfsrdma_requests *requests)
 	if (!request && !list_empty(&requests->waiting)) {
 		request = list_first_entry(&requests->waiting,
 					   struct nfsrdma_request, node);
+		newest = list_last_entry(&requests->waiting,
+					 struct nfsrdma_request, node);
 		requests->took_newest = nfsrdma_admit_newest(
 			requests->took_newest,
-			jiffies_to_msecs(jiffies - request->arrived));
+			jiffies_to_msecs(jiffies - request->arrived),
+			newest->is_patient);
 		if (requests->took_newest)
-			request = list_last_entry(&requests->waiting,
-						  struct nfsrdma_request, node);
+			request = newest;
 	}
 	if (request) {
 		list_del_init(&request->node);
@@ -93,6 +95,7 @@ int nfsrdma_requests_add(struct nfsrdma_requests *requests,
 			 const struct rdma_conn_param *param)
 {
 	struct nfsrdma_request *request;
+	struct nfsrdma_offer offer;
 
 	if (READ_ONCE(requests->count) >= NFSRDMA_REQUESTS_MAX) {
 		pr_warn_ratelimited(
@@ -112,6 +115,10 @@ int nfsrdma_requests_add(struct nfsrdma_requests *requests,
 		       param->private_data_len);
 		request->param.private_data = request->private_data;
 	}
+	/* Every client that gives an instance id waits while probes vouch for it. */
+	nfsrdma_offer_decode(&offer, param->private_data,
+			     param->private_data_len);
+	request->is_patient = offer.instance;
 	id->context = request;
 	id->event_handler = request_event;
 

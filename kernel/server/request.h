@@ -11,6 +11,7 @@ struct nfsrdma_request {
 	struct nfsrdma_requests *requests;
 	struct rdma_cm_id *id;
 	unsigned long arrived;
+	bool is_patient; /* its client does not withdraw it for being slow */
 	bool is_withdrawn; /* changed under the lock and the id's handler lock */
 	struct rdma_conn_param param;
 	u8 private_data[U8_MAX];

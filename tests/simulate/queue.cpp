@@ -16,6 +16,8 @@ constexpr unsigned syn_retries = 6;
 constexpr Milliseconds ack_timeout = 540;
 constexpr unsigned retry_count = 6;
 
+constexpr uint64_t nanoseconds_per_ms = 1000000;
+
 } // namespace
 
 Queue::Queue(World& world, Server& server, std::function<void()> kick)
@@ -101,14 +103,15 @@ void Queue::probe() {
     });
 }
 
-// The other server's root has a ctime that is near, and changes as often.
+// The other server's root has a ctime that is near, and changes as often. Two clocks do not
+// tick on the same nanosecond, so its ctime never equals one of the right server's.
 void Queue::check(uint32_t exports) {
     const Plan& plan = world_.plan;
     is_checking = true;
     checked_exports = exports;
     transmit(0, [this, &plan] {
-        const uint64_t changed = plan.has_busy_export ? world_.clock.now() : 0;
-        const uint64_t skew = plan.seed % 2 ? 60000 : -60000;
+        const uint64_t changed = plan.has_busy_export ? world_.clock.now() * nanoseconds_per_ms : 0;
+        const uint64_t skew = (plan.seed % 2 ? 60000 : -60000) * nanoseconds_per_ms + 1;
         answers = {.access = plan.is_exported(rail),
                    .files = 1,
                    .changed = changed + (plan.is_impostor(rail) ? skew : 0),

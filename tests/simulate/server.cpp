@@ -30,7 +30,6 @@ void Server::receive(const std::shared_ptr<Request>& request) {
         return;
     }
     request->state = Request::State::Waiting;
-    request->arrived = world_.clock.now();
     request->start = start_;
     waiting_.push_back(request);
     if (!is_busy_) {
@@ -38,23 +37,17 @@ void Server::receive(const std::shared_ptr<Request>& request) {
     }
 }
 
-// Stock builds every request in order of arrival, even one that was withdrawn.
+// In order of arrival, since these clients are patient. Stock builds even a withdrawn request.
 void Server::build_next() {
     const bool is_ours = !world_.plan.has_stock_server;
     while (is_ours && !waiting_.empty() && waiting_.front()->is_withdrawn) {
         waiting_.pop_front();
     }
-    while (is_ours && !waiting_.empty() && waiting_.back()->is_withdrawn) {
-        waiting_.pop_back();
-    }
     is_busy_ = !waiting_.empty();
     if (!is_busy_) {
         return;
     }
-    took_newest_ = is_ours && nfsrdma_admit_newest(took_newest_,
-                                                   world_.clock.now() - waiting_.front()->arrived);
-    const auto next = took_newest_ ? std::prev(waiting_.end()) : waiting_.begin();
-    world_.clock.after(world_.plan.accept_cost, [this, request = *next] {
+    world_.clock.after(world_.plan.accept_cost, [this, request = waiting_.front()] {
         ++accepts_;
         if (is_building(*request)) {
             request->state = Request::State::Accepted;
@@ -62,7 +55,7 @@ void Server::build_next() {
         }
         build_next();
     });
-    waiting_.erase(next);
+    waiting_.pop_front();
 }
 
 void Server::stop() {

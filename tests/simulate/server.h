@@ -15,7 +15,6 @@ struct Request {
 
     State state = State::Unseen;
     bool is_withdrawn = false;
-    Milliseconds arrived = 0;
     uint64_t start = 0; // of the server that saw it
     std::function<void(bool is_accepted)> answer;
 };
@@ -46,7 +45,6 @@ private:
     uint64_t start_ = 1;
     uint64_t accepts_ = 0;
     bool is_busy_ = false;
-    bool took_newest_ = false;
 };
 
 } // namespace nfsrdma::simulate

@@ -168,9 +168,9 @@ void nfsrdma_listening_unregister(struct nfsrdma_listening *listening,
 {
 	struct nfsrdma_net *state = nfsrdma_net(net);
 
+	/* No new epoch: clients keep the address, to find nfsd by when it restarts. */
 	mutex_lock(&state->lock);
 	list_del(&listening->node);
-	atomic_inc(&state->ports.epoch);
 	mutex_unlock(&state->lock);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_listening_unregister);

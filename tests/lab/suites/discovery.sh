@@ -13,6 +13,7 @@ scenario --timeout 400 --reload --full follows-changes follows_changes
 scenario --reload --full turned-off turned_off
 scenario --reload --full mount-while-down mount_while_down
 scenario --timeout 400 --reload --full restart restart
+scenario --timeout 400 --reload --full stop-keeps-rails stop_keeps_rails
 scenario --timeout 400 --reload --full restart-on-one-rail restart_on_one_rail
 scenario --timeout 400 --reload --full restart-on-refused-rail restart_on_refused_rail
 scenario --timeout 400 --reload --full service-address-moves service_address_moves
@@ -129,6 +130,27 @@ restart() {
 	finish_io
 	assert_one_peer "$CLIENT"
 	assert_fails history_names 'wrong-server|not-exported'
+}
+
+# nfsd closes its listeners and then its connections, newest first. So 48 newer ones
+# leave the busy ones time to announce that nothing listens.
+stop_keeps_rails() {
+	local host
+
+	nfs_mount 3 nconnect=4
+	wait_for 60 spread_is 2 2
+	add_server_addresses 101 102 103
+	nfsrdmactl tune --peer "${SERVER%.*}.96/27" remote-addrs=none
+	for host in 101 102 103; do
+		mount_connections 16 $host
+	done
+	start_io
+	on_server 'lab-nfsd stop'
+	defer on_server 'lab-nfsd restart'
+	wait_for 60 json_holds "[.connections[0].paths[].state] == [\"down\", \"down\"]" \
+		nfsrdmactl status --json
+	on_server 'lab-nfsd start'
+	finish_io
 }
 
 restart_without_first_rail() {
