@@ -323,6 +323,7 @@ void nfsrdma_open(struct nfsrdma_step *step, enum nfsrdma_place place)
 	machine->skips_line = false;
 	machine->notices = 0;
 	machine->stale_rejects = 0;
+	machine->has_answered_path = false;
 	machine->next_balance = step->now;
 	nfsrdma_enter(step, NFSRDMA_SUBSTATE_CONNECTED);
 	action = nfsrdma_emit(step, NFSRDMA_DO_OPEN, place);

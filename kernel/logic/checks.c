@@ -13,7 +13,7 @@
 
 #define REFERENCE_FRESH 5000
 
-/* The pause after a try that gave no reference. */
+/* The pause after a try that gave no reference, or one that was too old for its check. */
 #define REFERENCE_RETRY 15000
 
 /* The longest that an NFSv4 mount is expected to take from one export to the next. */
@@ -26,6 +26,7 @@
  */
 void nfsrdma_mount_walks(struct nfsrdma_group *group, bool begins, __u64 now)
 {
+	nfsrdma_backlog_shorten(group, now);
 	if (!group->ticket.address.length &&
 	    (begins || now < group->mounting_until))
 		group->mounting_until = now + MOUNT_STEP;
@@ -117,6 +118,8 @@ static enum nfsrdma_check_verdict judge_ctimes(struct nfsrdma_step *step,
 		return NFSRDMA_FOUND_OTHER_SERVER;
 	path->is_ahead = nfsrdma_reference_is_fresh(step);
 	path->changed = changed;
+	if (!path->is_ahead)
+		reference->next_try = step->now + REFERENCE_RETRY;
 	return NFSRDMA_NEEDS_REFERENCE;
 }
 

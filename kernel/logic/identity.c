@@ -54,6 +54,22 @@ bool nfsrdma_may_carry(const struct nfsrdma_group *group,
 	return group->ticket.address.length || pass_holds(group, path);
 }
 
+static bool is_same_ticket(const struct nfsrdma_ticket *a,
+			   const struct nfsrdma_ticket *b)
+{
+	return nfsrdma_same_ip(&a->address, &b->address) &&
+	       a->key[0] == b->key[0] && a->key[1] == b->key[1];
+}
+
+/* It came as itself before the group had this ticket, and could now be joined. */
+static bool missed_ticket(const struct nfsrdma_group *group,
+			  const struct nfsrdma_queue_state *open)
+{
+	return group->ticket.address.length &&
+	       !nfsrdma_same_ip(&open->source, &group->ticket.address) &&
+	       !is_same_ticket(&open->claim, &group->ticket);
+}
+
 bool nfsrdma_must_leave(const struct nfsrdma_step *step)
 {
 	const struct nfsrdma_queue_state *open =
@@ -69,7 +85,8 @@ bool nfsrdma_must_leave(const struct nfsrdma_step *step)
 					&group->ticket.address);
 	path = nfsrdma_path_find(&group->paths, &open->path);
 	return home_works(group) &&
-	       !(path && (path->listed.is_home || pass_holds(group, path)));
+	       (missed_ticket(group, open) ||
+		!(path && (path->listed.is_home || pass_holds(group, path))));
 }
 
 static bool has_open_queue(const struct nfsrdma_group *group)
@@ -227,13 +244,6 @@ static enum nfsrdma_trust judge_unproven(struct nfsrdma_step *step,
 	return nfsrdma_may_carry(group, path) ?
 		       refuse(step, NFSRDMA_CANNOT_CHECK) :
 		       NFSRDMA_PREMATURE;
-}
-
-static bool is_same_ticket(const struct nfsrdma_ticket *a,
-			   const struct nfsrdma_ticket *b)
-{
-	return nfsrdma_same_ip(&a->address, &b->address) &&
-	       a->key[0] == b->key[0] && a->key[1] == b->key[1];
 }
 
 enum nfsrdma_trust nfsrdma_judge_established(struct nfsrdma_step *step)

@@ -321,7 +321,7 @@ struct nfsrdma_group {
 	bool has_connected;
 	unsigned int window_doublings;
 	__u64 backlog_until; /* the server may be busy with other hosts' requests */
-	unsigned int backlog_doublings;
+	__u64 backlog_pause;
 	bool omits_keepalives; /* see ending.c */
 	__u64 tickets;
 	struct nfsrdma_refusal refusal; /* that a member has confirmed */

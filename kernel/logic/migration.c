@@ -75,6 +75,9 @@ static void follow_migration(struct nfsrdma_step *step)
 		if (is_overdue || step->event->has_backchannel)
 			nfsrdma_migration_cancel(step);
 	} else if (is_overdue && !nfsrdma_is_kept(step, migration)) {
+		/* The server may only be slow, so the next one is kept for longer. */
+		if (nfsrdma_may_be_waiting(migration))
+			step->group->window_doublings = 0;
 		nfsrdma_fail(step, NFSRDMA_FIRST, NFSRDMA_NO_ANSWER);
 	} else {
 		nfsrdma_probes_advance(step, NFSRDMA_FIRST);

@@ -62,6 +62,8 @@ bool nfsrdma_turn_take(struct nfsrdma_step *step);
 void nfsrdma_turn_leave(struct nfsrdma_step *step);
 void nfsrdma_backlog_note(struct nfsrdma_step *step,
 			  const struct nfsrdma_queue_state *accepted);
+/* A new mount must not wait out a long pause for its reference. */
+void nfsrdma_backlog_shorten(struct nfsrdma_group *group, __u64 now);
 void nfsrdma_window_widen(struct nfsrdma_step *step, __u64 accept_time);
 void nfsrdma_window_shut(struct nfsrdma_step *step);
 bool nfsrdma_siblings_wait(const struct nfsrdma_machine *machine);

@@ -16,7 +16,6 @@
 
 /* See nfsrdma_backlog_note(). */
 #define BACKLOG_FIRST_MAX 40000
-#define BACKLOG_DOUBLINGS 6
 #define BACKLOG_MAX 600000
 
 static bool is_in_line(const struct nfsrdma_machine *machine)
@@ -85,19 +84,27 @@ void nfsrdma_backlog_note(struct nfsrdma_step *step,
 	__u64 pause = step->now - accepted->started;
 	struct nfsrdma_group *group = step->group;
 
-	if (pause <= PROMPT_ACCEPT || accepted->purpose == NFSRDMA_TO_CARRY)
-		group->backlog_doublings = 0;
-	if (pause <= PROMPT_ACCEPT)
+	if (pause <= PROMPT_ACCEPT) {
+		group->backlog_pause = 0;
+		group->backlog_until = 0;
 		return;
+	}
 	/* On iWARP the time may be TCP's pause after an outage. */
 	pause = 2 * pause < BACKLOG_FIRST_MAX ? 2 * pause : BACKLOG_FIRST_MAX;
-	pause <<= group->backlog_doublings;
-	if (pause > BACKLOG_MAX)
-		pause = BACKLOG_MAX;
+	if (accepted->purpose != NFSRDMA_TO_CARRY &&
+	    pause < 2 * group->backlog_pause)
+		pause = 2 * group->backlog_pause;
+	group->backlog_pause = pause < BACKLOG_MAX ? pause : BACKLOG_MAX;
 	group->backlog_until =
-		step->now + pause + nfsrdma_random_pause(step, pause / 2);
-	if (group->backlog_doublings < BACKLOG_DOUBLINGS)
-		group->backlog_doublings++;
+		step->now + group->backlog_pause +
+		nfsrdma_random_pause(step, group->backlog_pause / 2);
+}
+
+void nfsrdma_backlog_shorten(struct nfsrdma_group *group, __u64 now)
+{
+	group->backlog_pause = 0;
+	if (group->backlog_until > now + BACKLOG_FIRST_MAX)
+		group->backlog_until = now + BACKLOG_FIRST_MAX;
 }
 
 void nfsrdma_window_widen(struct nfsrdma_step *step, __u64 accept_time)

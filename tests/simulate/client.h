@@ -29,6 +29,7 @@ public:
     void ask(nfsrdma_input request);
     void unmount();
     void check_is_pursued() const;
+    bool counts_as_home() const; // the server takes it for the first rail's address
     std::optional<unsigned> rail() const;
 
 private:

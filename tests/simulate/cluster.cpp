@@ -168,7 +168,9 @@ bool Cluster::is_spread(const Host& host) const {
             counts.push_back(std::ranges::count(host.clients, rail, &Client::rail));
         }
     }
-    return std::ranges::max(counts) - std::ranges::min(counts) <= 1;
+    return std::ranges::max(counts) - std::ranges::min(counts) <= 1 &&
+           (world_.plan.has_stock_server ||
+            std::ranges::all_of(host.clients, &Client::counts_as_home));
 }
 
 void Cluster::await_spread() {
@@ -179,7 +181,8 @@ void Cluster::await_spread() {
     const Milliseconds deadline =
         world_.clock.now() + 180000 + 20 * world_.plan.time_to_accept_all();
     while (!std::ranges::all_of(hosts_, [this](const Host& host) { return is_spread(host); })) {
-        require(world_.clock.now() < deadline, "connections are not spread over the usable rails");
+        require(world_.clock.now() < deadline,
+                "connections are not spread over the usable rails, as one client");
         for_each_client(&Client::call);
         world_.clock.run_until(world_.clock.now() + 2000, [] { return false; });
     }

@@ -58,6 +58,11 @@ Client::Event Client::established(nfsrdma_place place) const {
     return event;
 }
 
+bool Client::counts_as_home() const {
+    const auto& open = queues_[NFSRDMA_OPEN];
+    return open && (open->is_joined() ? rail_of(open->claim.address) : open->rail) == 0;
+}
+
 std::optional<unsigned> Client::rail() const {
     const auto& open = queues_[NFSRDMA_OPEN];
     return open ? std::optional(open->rail) : std::nullopt;
