@@ -157,6 +157,7 @@ enum nfsrdma_check_verdict nfsrdma_check_judge(struct nfsrdma_step *step,
 		verdict = judge_ctimes(step, path);
 
 	path->awaits_reference = verdict == NFSRDMA_NEEDS_REFERENCE;
+	path->is_undecided = path->awaits_reference;
 	if (verdict == NFSRDMA_PASSED)
 		pass(path, reference->exports);
 	else if (verdict != NFSRDMA_NEEDS_REFERENCE)

@@ -111,16 +111,21 @@ static bool is_target(const struct nfsrdma_step *step,
 		!group->new_id_at);
 }
 
-/* Working paths go by their load. Bad ones take turns, since each try is slow. */
+static bool is_long_shot(const struct nfsrdma_path *path)
+{
+	return nfsrdma_path_is_bad(path) || path->is_undecided;
+}
+
+/* Working paths go by their load. The others take turns, since each try is slow. */
 static bool is_better_target(const struct nfsrdma_step *step,
 			     const struct nfsrdma_path *path,
 			     const struct nfsrdma_path *than)
 {
 	if (!than)
 		return true;
-	if (nfsrdma_path_is_bad(path) != nfsrdma_path_is_bad(than))
-		return nfsrdma_path_is_bad(than);
-	if (nfsrdma_path_is_bad(path))
+	if (is_long_shot(path) != is_long_shot(than))
+		return is_long_shot(than);
+	if (is_long_shot(path))
 		return path->tried_at < than->tried_at;
 	return nfsrdma_load_compare(step, path, than) < 0;
 }
@@ -165,6 +170,9 @@ struct nfsrdma_path *nfsrdma_better_path(struct nfsrdma_step *step)
 static bool is_urgent_trial(const struct nfsrdma_step *step,
 			    const struct nfsrdma_path *path, bool can_fail_over)
 {
+	/* At the pace of standby paths, each reference would be too old for it. */
+	if (path->is_undecided)
+		return true;
 	if (nfsrdma_path_works(path))
 		return !nfsrdma_may_carry(step->group, path);
 	return !can_fail_over || (path->state == NFSRDMA_PATH_UNTRIED &&

@@ -60,6 +60,7 @@ struct nfsrdma_path {
 	/* See checks.c. */
 	bool has_passed;
 	bool awaits_reference;
+	bool is_undecided; /* its latest attempt ended for want of a reference */
 	bool is_ahead;
 	bool is_refuted;
 	__u32 passed_exports;

@@ -88,6 +88,7 @@ void nfsrdma_start(struct nfsrdma_step *step, enum nfsrdma_place place,
 	attempt->is_home = path->listed.is_home;
 	attempt->claim = step->group->ticket;
 	path->tried_at = step->now;
+	path->is_undecided = false;
 	if (purpose == NFSRDMA_TO_PROBE)
 		attempt->can_probe = true;
 	else

@@ -89,6 +89,10 @@ void nfsrdma_backlog_note(struct nfsrdma_step *step,
 		group->backlog_until = 0;
 		return;
 	}
+	/* It went ahead of the pause, so it does not show that the pause is too short. */
+	if (accepted->purpose != NFSRDMA_TO_CARRY &&
+	    accepted->started < group->backlog_until)
+		return;
 	/* On iWARP the time may be TCP's pause after an outage. */
 	pause = 2 * pause < BACKLOG_FIRST_MAX ? 2 * pause : BACKLOG_FIRST_MAX;
 	if (accepted->purpose != NFSRDMA_TO_CARRY &&
