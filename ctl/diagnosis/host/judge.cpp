@@ -182,14 +182,17 @@ std::vector<Endpoint> find_failed_mounts(const HostFacts& facts) {
 
 } // namespace
 
+bool has_path_to_peer(const Connection& connection, const Event& event) {
+    return std::ranges::any_of(connection.paths, [&](const Path& path) {
+        return event.peer && path.remote.address == event.peer->address;
+    });
+}
+
 // IDs rise, so a higher one is of a mount that was made after the one that failed.
 bool supersedes(const Connection& connection, const Event& event) {
-    const auto leads_there = [&](const Path& path) {
-        return event.peer && path.remote.address == event.peer->address;
-    };
     return event.role == NFSRDMA_ROLE_CLIENT && connection.is_client() &&
            connection.is_connected() && connection.id >= event.connection_id &&
-           std::ranges::none_of(connection.paths, leads_there);
+           !has_path_to_peer(connection, event);
 }
 
 std::vector<Server> choose_servers(const HostFacts& facts, const std::optional<Address>& host) {

@@ -26,6 +26,8 @@ struct Server {
 // that use or asked for RDMA, and those that a mount has just failed to reach.
 std::vector<Server> choose_servers(const HostFacts& facts, const std::optional<Address>& host);
 
+bool has_path_to_peer(const Connection& connection, const Event& event);
+
 // Whether a client's failure in `event` is of an address that has been given up for `connection`'s.
 bool supersedes(const Connection& connection, const Event& event);
 

@@ -55,9 +55,7 @@ bool has_recovered(const Event& event, const HostFacts& facts,
 
 bool is_given_up(const Event& event, const std::vector<Connection>& connections) {
     const auto has_it = [&](const Connection& connection) {
-        return std::ranges::any_of(connection.paths, [&](const Path& path) {
-            return path.remote.address == event.peer->address;
-        });
+        return has_path_to_peer(connection, event);
     };
     return std::ranges::none_of(connections, has_it) &&
            std::ranges::any_of(connections,
