@@ -80,7 +80,7 @@ definitions:
               payload-too-small, memory-limit, out-of-memory, rpc-timeout, call-dropped,
               wrong-server, bad-config, not-allowed, not-exported, call-in-doubt,
               slow-storage, too-few-threads, slow-link, throttled, call-stuck, slow-setting,
-              cm-stopped]
+              cm-stopped, gpu-needs-copy, gpu-map-failed, gpu-not-direct]
   - name: memreg
     type: enum
     doc: Memory registration modes.
@@ -316,6 +316,10 @@ attribute-sets:
       - {name: thread-wait-us, type: u64}
       - {name: storage-us, type: u64}
       - {name: server-us, type: u64}
+      - {name: gpu-bytes-sent, type: u64}
+      - {name: gpu-bytes-received, type: u64}
+      - {name: gpu-failed-calls, type: u64}
+      - {name: gpu-moved-calls, type: u64}
   - name: endings
     name-prefix: nfsrdma-cause-
     attributes:
@@ -367,6 +371,9 @@ attribute-sets:
       - {name: call-stuck, type: u32}
       - {name: slow-setting, type: u32}
       - {name: cm-stopped, type: u32}
+      - {name: gpu-needs-copy, type: u32}
+      - {name: gpu-map-failed, type: u32}
+      - {name: gpu-not-direct, type: u32}
 
 operations:
   name-prefix: nfsrdma-cmd-

@@ -136,6 +136,15 @@ constexpr auto advice = std::to_array<Advice>({
      "On the server, raise the number now with 'rpc.nfsd 64', and keep it with threads=64 under "
      "[nfsd] in /etc/nfs.conf."},
     {NFSRDMA_CAUSE_SLOW_SETTING, "Change the setting that the evidence names."},
+    {NFSRDMA_CAUSE_GPU_NEEDS_COPY,
+     "Mount with sec=sys or sec=krb5, and use memreg=auto on an adapter that can register memory. "
+     "If the server is at fault, have cuFile copy through host memory: its compatibility mode."},
+    {NFSRDMA_CAUSE_GPU_MAP_FAILED,
+     "Use a PCI adapter, and look for nvidia-fs's own reason in the kernel log. 'gdscheck -p' "
+     "shows whether the IOMMU or PCI access control is in the way."},
+    {NFSRDMA_CAUSE_GPU_NOT_DIRECT,
+     "Mount with -o rdma first, then restart the programs that use cuFile: nvidia-fs looks for the "
+     "transport only when a program opens it. No module needs reloading."},
     {NFSRDMA_CAUSE_TCP_IN_USE,
      "Unmount everything from that server, then mount with RDMA first: an NFSv4.1 mount shares "
      "the connection of an earlier mount, whatever its transport."},

@@ -56,7 +56,10 @@
 	X(THROTTLED, 45, "throttled", 1, "a limit on the server holds this client's calls back") \
 	X(CALL_STUCK, 46, "call-stuck", 1, "a call has had no reply for a long time") \
 	X(SLOW_SETTING, 47, "slow-setting", 1, "a setting holds the mount back") \
-	X(CM_STOPPED, 48, "cm-stopped", 1, "the device's connection manager has stopped")
+	X(CM_STOPPED, 48, "cm-stopped", 1, "the device's connection manager has stopped") \
+	X(GPU_NEEDS_COPY, 49, "gpu-needs-copy", 1, "I/O on GPU memory would need the CPU to copy the data") \
+	X(GPU_MAP_FAILED, 50, "gpu-map-failed", 1, "GPU memory could not be mapped for the adapter") \
+	X(GPU_NOT_DIRECT, 51, "gpu-not-direct", 1, "nvidia-fs is loaded, but cannot use the transport")
 
 #define NFSRDMA_CAUSE_ENUM(id, number, ...) NFSRDMA_CAUSE_##id = (number),
 

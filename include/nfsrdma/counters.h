@@ -44,7 +44,11 @@
 	X(LIMIT_WAIT_US, 33, "limit_wait_us", "Time that max-rpcs or max-bandwidth held the calls back") \
 	X(THREAD_WAIT_US, 34, "thread_wait_us", "Time that the calls waited for an nfsd thread") \
 	X(STORAGE_US, 35, "storage_us", "The part of nfsd_us in calls for which the thread had to sleep") \
-	X(SERVER_US, 36, "server_us", "Time in a server that does not report its parts")
+	X(SERVER_US, 36, "server_us", "Time in a server that does not report its parts") \
+	X(GPU_BYTES_SENT, 37, "gpu_bytes_sent", "Bytes that a client sent straight from GPU memory") \
+	X(GPU_BYTES_RECEIVED, 38, "gpu_bytes_received", "Bytes that a client received straight into GPU memory") \
+	X(GPU_FAILED_CALLS, 39, "gpu_failed_calls", "Calls failed because their GPU memory could not be reached directly") \
+	X(GPU_MOVED_CALLS, 40, "gpu_moved_calls", "Calls handed to a connection whose adapter is nearer to their GPU")
 
 #define NFSRDMA_COUNTER_ENUM(id, number, ...) NFSRDMA_COUNTER_##id = (number),
 

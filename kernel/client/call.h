@@ -8,6 +8,8 @@
 #ifndef NFSRDMA_CLIENT_CALL_H
 #define NFSRDMA_CLIENT_CALL_H
 
+#include <linux/sunrpc/auth.h>
+
 #include "client/client.h"
 
 /* An XID, a message type and a reply status. */
@@ -52,6 +54,17 @@ struct nfsrdma_client_call {
 	u32 body_offset;
 	u32 chunk_bytes;
 };
+
+/*
+ * Integrity and privacy cover the whole message, so nothing may leave it.
+ * sunrpc allocates a GSS flavour's flags uncleared, so unless the kernel zeroes
+ * every allocation, plain krb5 may have this one by chance.
+ */
+static inline bool nfsrdma_auth_touches_data(const struct rpc_auth *auth)
+{
+	return auth->au_flavor != RPC_AUTH_GSS_KRB5 &&
+	       test_bit(RPCAUTH_AUTH_DATATOUCH, &auth->au_flags);
+}
 
 /* A spare call with a receive posted for its reply, or NULL if memory is short. */
 struct nfsrdma_client_call *

@@ -2,6 +2,7 @@
 /* Laying a reply out in the buffer that NFS decodes. */
 
 #include "client/call.h"
+#include "client/gpu/rpc.h"
 #include "core/rdma/scatter.h"
 
 int nfsrdma_reply_populate(struct xdr_buf *xdr, u32 page_bytes)
@@ -133,6 +134,14 @@ static int deliver_around_chunk(const struct nfsrdma_client_call *call,
 	return length + data + pad;
 }
 
+/* sunrpc insists that its two copies of the receive buffer agree. */
+static void copy_shape(struct rpc_rqst *rqst)
+{
+	rqst->rq_private_buf.head[0] = rqst->rq_rcv_buf.head[0];
+	rqst->rq_private_buf.tail[0] = rqst->rq_rcv_buf.tail[0];
+	rqst->rq_private_buf.page_len = rqst->rq_rcv_buf.page_len;
+}
+
 int nfsrdma_reply_deliver(struct nfsrdma_client_call *call,
 			  struct rpc_rqst *rqst)
 {
@@ -141,6 +150,11 @@ int nfsrdma_reply_deliver(struct nfsrdma_client_call *call,
 
 	if (call->error)
 		return call->error;
+	if (nfsrdma_gpu_receives(rqst)) {
+		result = nfsrdma_gpu_deliver(call, rqst);
+		copy_shape(rqst);
+		return result;
+	}
 	if (!call->chunk_bytes)
 		return deliver_stream(call, xdr);
 
@@ -149,11 +163,8 @@ int nfsrdma_reply_deliver(struct nfsrdma_client_call *call,
 		if (*(__be32 *)xdr->head[0].iov_base != rqst->rq_xid)
 			result = -EIO;
 	} else {
-		/* sunrpc insists that its two copies agree. */
 		result = deliver_around_chunk(call, xdr);
-		rqst->rq_private_buf.head[0] = xdr->head[0];
-		rqst->rq_private_buf.tail[0] = xdr->tail[0];
-		rqst->rq_private_buf.page_len = xdr->page_len;
+		copy_shape(rqst);
 	}
 	if (result < 0)
 		nfsrdma_conn_complain(

@@ -7,6 +7,7 @@
 #include <linux/sunrpc/clnt.h>
 
 #include "client/call.h"
+#include "client/gpu/rpc.h"
 #include "client/known.h"
 #include "client/timeout.h"
 
@@ -62,10 +63,21 @@ static int client_reserve(struct rpc_xprt *xprt, struct rpc_task *task)
 	return 0;
 }
 
+static void client_alloc_slot(struct rpc_xprt *xprt, struct rpc_task *task)
+{
+	if (nfsrdma_gpu_in_use()) {
+		nfsrdma_gpu_steer(task);
+		xprt = task->tk_xprt;
+	}
+	xprt_alloc_slot(xprt, task);
+}
+
 static int client_buf_alloc(struct rpc_task *task)
 {
 	if (unlikely(!xprt_connected(task->tk_rqstp->rq_xprt)))
 		nfsrdma_timeout_start(task);
+	if (nfsrdma_gpu_in_use())
+		return nfsrdma_gpu_buf_alloc(task);
 	return nfsrdma_xprt_buf_alloc(task);
 }
 
@@ -74,6 +86,8 @@ static void client_buf_free(struct rpc_task *task)
 	struct rpc_rqst *rqst = task->tk_rqstp;
 
 	nfsrdma_call_fence(nfsrdma_client_of(rqst->rq_xprt), rqst, false);
+	if (nfsrdma_gpu_sends(rqst) || nfsrdma_gpu_receives(rqst))
+		nfsrdma_gpu_release();
 	nfsrdma_xprt_buf_free(task);
 }
 
@@ -91,7 +105,7 @@ static void client_destroy(struct rpc_xprt *xprt)
 static const struct rpc_xprt_ops client_ops = {
 	.reserve_xprt = client_reserve,
 	.release_xprt = xprt_release_xprt,
-	.alloc_slot = xprt_alloc_slot,
+	.alloc_slot = client_alloc_slot,
 	.free_slot = xprt_free_slot,
 	.rpcbind = rpcb_getport_async,
 	.set_port = nfsrdma_xprt_set_port,
@@ -195,7 +209,12 @@ static int __init nfsrdma_client_init(void)
 		alloc_workqueue("nfsrdma-request", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!nfsrdma_request_wq)
 		return -ENOMEM;
-	err = register_class();
+	err = nfsrdma_gpu_init();
+	if (!err) {
+		err = register_class();
+		if (err)
+			nfsrdma_gpu_exit();
+	}
 	if (err)
 		destroy_workqueue(nfsrdma_request_wq);
 	if (err == -EEXIST) {
@@ -211,6 +230,7 @@ static void __exit nfsrdma_client_exit(void)
 	/* The work that closes a blocked attempt lets its client go before it returns. */
 	destroy_workqueue(nfsrdma_request_wq);
 	nfsrdma_known_servers_exit();
+	nfsrdma_gpu_exit();
 }
 
 module_init(nfsrdma_client_init);

@@ -4,6 +4,7 @@
 #include <linux/sched/mm.h>
 
 #include "client/client.h"
+#include "client/gpu/table.h"
 #include "core/rdma/scatter.h"
 
 static size_t region_size(const struct nfsrdma_client_queue *queue)
@@ -70,9 +71,14 @@ int nfsrdma_regions_create(struct nfsrdma_client_queue *queue)
 static void unmap_region(struct nfsrdma_client_queue *queue,
 			 struct nfsrdma_region *region)
 {
-	if (region->direction != DMA_NONE)
+	if (nfsrdma_gpu_in_use() && region->is_gpu) {
+		nfsrdma_gpu_unmap(queue->base.device, region->sg,
+				  region->entries, region->direction);
+		region->is_gpu = false;
+	} else if (region->direction != DMA_NONE) {
 		ib_dma_unmap_sg(queue->base.device, region->sg, region->entries,
 				region->direction);
+	}
 	region->direction = DMA_NONE;
 }
 
@@ -128,6 +134,15 @@ static bool may_add_entry(const struct nfsrdma_client_queue *queue,
 		nfsrdma_sg_continues(sg, run, nfsrdma_queue_bounces(base)));
 }
 
+/* An IOMMU's mapping leaves a flag in the list if it has bounced. */
+static inline void clear_list(struct nfsrdma_region *region)
+{
+	if (region->entries) {
+		sg_init_table(region->sg, region->entries);
+		sg_unmark_end(&region->sg[region->entries - 1]);
+	}
+}
+
 static u32 gather(const struct nfsrdma_client_queue *queue,
 		  struct nfsrdma_region *region, const struct xdr_buf *xdr,
 		  u32 offset, u32 length)
@@ -137,11 +152,7 @@ static u32 gather(const struct nfsrdma_client_queue *queue,
 	struct scatterlist *sg = region->sg;
 	u32 done = run.length, pages = 1;
 
-	/* An IOMMU's mapping leaves a flag in the list if it has bounced. */
-	if (region->entries) {
-		sg_init_table(sg, region->entries);
-		sg_unmark_end(&sg[region->entries - 1]);
-	}
+	clear_list(region);
 	sg_set_page(sg, run.page, run.length, run.offset);
 
 	while (done < length &&
@@ -175,11 +186,45 @@ static int map_region(struct nfsrdma_client_queue *queue,
 	return queue->memreg->describe(queue, region, mapped);
 }
 
-struct nfsrdma_region *nfsrdma_region_map(struct nfsrdma_client_queue *queue,
-					  struct list_head *list,
-					  const struct xdr_buf *xdr, u32 offset,
-					  u32 length,
-					  enum dma_data_direction direction)
+/*
+ * Placeholders that are adjacent say nothing of the GPU's memory, so each has an
+ * entry of its own. GPU memory never bounces.
+ */
+static int map_gpu_region(struct nfsrdma_client_queue *queue,
+			  struct nfsrdma_region *region,
+			  const struct xdr_buf *xdr, u32 offset, u32 length,
+			  enum dma_data_direction direction)
+{
+	u32 max_pages = queue->memreg->contiguous ?
+				1 :
+				queue->base.params.sizing.mr_pages;
+	struct nfsrdma_run run;
+	u32 done = 0, pages = 0;
+	int err;
+
+	clear_list(region);
+	while (done < length && pages < max_pages) {
+		run = nfsrdma_xdr_run(xdr, offset + done, length - done);
+		sg_set_page(&region->sg[pages++], run.page, run.length,
+			    run.offset);
+		done += run.length;
+	}
+	sg_mark_end(&region->sg[pages - 1]);
+	region->entries = pages;
+	region->segment.length = done;
+
+	err = nfsrdma_gpu_map(queue->base.device, region->sg, pages, direction);
+	if (err)
+		return err;
+	region->is_gpu = true;
+	region->direction = direction;
+	return queue->memreg->describe(queue, region, pages);
+}
+
+struct nfsrdma_region *
+nfsrdma_region_map(struct nfsrdma_client_queue *queue, struct list_head *list,
+		   const struct xdr_buf *xdr, u32 offset, u32 length,
+		   enum dma_data_direction direction, bool has_gpu_pages)
 {
 	struct nfsrdma_region *region = take_region(queue);
 	int err;
@@ -187,6 +232,20 @@ struct nfsrdma_region *nfsrdma_region_map(struct nfsrdma_client_queue *queue,
 	if (!region)
 		return ERR_PTR(-EAGAIN);
 	list_add_tail(&region->node, list);
+
+	/* A region is all GPU memory or all host memory. */
+	if (nfsrdma_gpu_in_use() && has_gpu_pages) {
+		u32 start = xdr->head[0].iov_len, end = start + xdr->page_len;
+
+		if (offset < start) {
+			length = min(length, start - offset);
+		} else if (offset < end) {
+			err = map_gpu_region(queue, region, xdr, offset,
+					     min(length, end - offset),
+					     direction);
+			return err ? ERR_PTR(err) : region;
+		}
+	}
 
 	err = map_region(queue, region, xdr, offset, length, direction);
 	if (unlikely(err == -ERANGE) && !nfsrdma_queue_bounces(&queue->base)) {

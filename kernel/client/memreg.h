@@ -19,6 +19,7 @@ struct nfsrdma_region {
 	struct list_head all;
 	struct nfsrdma_segment segment;
 	enum dma_data_direction direction; /* DMA_NONE: not mapped */
+	bool is_gpu; /* mapped through nvidia-fs */
 	unsigned int entries;
 	struct ib_mr *mr;
 	struct ib_reg_wr registration;
@@ -81,13 +82,13 @@ void nfsrdma_regions_destroy(struct nfsrdma_client_queue *queue);
 
 /*
  * Map bytes of @xdr from @offset as one region at the end of @list, as many
- * of @length as fit. -EAGAIN: no region is spare.
+ * of @length as fit. -EAGAIN: no region is spare. With @has_gpu_pages, the pages
+ * of @xdr are placeholders, and the errors of nfsrdma_gpu_map() are possible.
  */
-struct nfsrdma_region *nfsrdma_region_map(struct nfsrdma_client_queue *queue,
-					  struct list_head *list,
-					  const struct xdr_buf *xdr, u32 offset,
-					  u32 length,
-					  enum dma_data_direction direction);
+struct nfsrdma_region *
+nfsrdma_region_map(struct nfsrdma_client_queue *queue, struct list_head *list,
+		   const struct xdr_buf *xdr, u32 offset, u32 length,
+		   enum dma_data_direction direction, bool has_gpu_pages);
 void nfsrdma_regions_unmap(struct nfsrdma_client_queue *queue,
 			   struct list_head *list);
 

@@ -7,10 +7,10 @@
  * request that can never be sent is ended through nfsrdma_xprt_fail().
  */
 
-#include <linux/sunrpc/auth.h>
 #include <linux/sunrpc/bc_xprt.h>
 
 #include "client/call.h"
+#include "client/gpu/rpc.h"
 #include "client/rails.h"
 #include "compat/rpc_private.h"
 #include "core/rdma/scatter.h"
@@ -42,13 +42,16 @@ static int map_chunk(struct plan *plan, const struct xdr_buf *xdr, u32 offset,
 		     u32 length, enum dma_data_direction direction,
 		     struct nfsrdma_segment *segments, u32 *count, u32 limit)
 {
+	bool has_gpu_pages = direction == DMA_TO_DEVICE ?
+				     nfsrdma_gpu_sends(plan->rqst) :
+				     nfsrdma_gpu_receives(plan->rqst);
 	struct nfsrdma_region *region;
 	u32 done = 0;
 
 	for (*count = 0; done < length && *count < limit; ++*count) {
 		region = nfsrdma_region_map(plan->queue, &plan->call->regions,
 					    xdr, offset + done, length - done,
-					    direction);
+					    direction, has_gpu_pages);
 		if (IS_ERR(region))
 			return PTR_ERR(region);
 		segments[*count] = region->segment;
@@ -58,22 +61,11 @@ static int map_chunk(struct plan *plan, const struct xdr_buf *xdr, u32 offset,
 	return done;
 }
 
-/*
- * Integrity and privacy cover the whole message, so nothing may leave it.
- * sunrpc allocates a GSS flavour's flags uncleared, so unless the kernel zeroes
- * every allocation, plain krb5 may have this one by chance.
- */
-static bool touches_data(const struct rpc_auth *auth)
-{
-	return auth->au_flavor != RPC_AUTH_GSS_KRB5 &&
-	       test_bit(RPCAUTH_AUTH_DATATOUCH, &auth->au_flags);
-}
-
 static bool may_reduce(const struct rpc_rqst *rqst, const struct xdr_buf *xdr,
 		       unsigned int flag)
 {
 	return xdr->flags & flag && xdr->page_len &&
-	       !touches_data(rqst->rq_cred->cr_auth);
+	       !nfsrdma_auth_touches_data(rqst->rq_cred->cr_auth);
 }
 
 /*
@@ -103,11 +95,11 @@ static int plan_reply(struct plan *plan)
 	call->offered_count = 0;
 	call->reply_form = NFSRDMA_REPLY_INLINE;
 	if (NFSRDMA_HEADER_MIN + length <= params->negotiated.inline_recv &&
-	    !needs_write_chunk(plan))
+	    !needs_write_chunk(plan) && !nfsrdma_gpu_receives(plan->rqst))
 		return 0;
 	call->reply_form = NFSRDMA_REPLY_UNBOUNDED;
 	if (!plan->queue->memreg->describe)
-		return 0;
+		return nfsrdma_gpu_receives(plan->rqst) ? -EMSGSIZE : 0;
 
 	call->reply_form = NFSRDMA_REPLY_REPLY_CHUNK;
 	if (may_reduce(plan->rqst, xdr, XDRBUF_READ) &&
@@ -122,6 +114,8 @@ static int plan_reply(struct plan *plan)
 		if (!params->peer_offer.is_nfsrdma)
 			length += min_t(u32, xdr_pad_size(length),
 					xdr->tail[0].iov_len);
+	} else if (nfsrdma_gpu_receives(plan->rqst)) {
+		return -EMSGSIZE;
 	}
 	err = nfsrdma_reply_populate(xdr, xdr->page_len);
 	if (!err)
@@ -156,7 +150,8 @@ static int plan_call(struct plan *plan)
 	plan->length = nfsrdma_xdr_size(xdr);
 	plan->proc = NFSRDMA_MSG;
 	if (header_size(plan, 0) + plan->length <=
-	    params->negotiated.inline_send)
+		    params->negotiated.inline_send &&
+	    !nfsrdma_gpu_sends(plan->rqst))
 		return 0;
 	if (!plan->queue->memreg->describe)
 		return -EMSGSIZE;
@@ -226,6 +221,9 @@ static void count(const struct plan *plan, u32 inline_bytes)
 	nfsrdma_count(conn, REGISTRATIONS, call->held_slots);
 	nfsrdma_count(conn, READ_SEGMENTS, plan->read_count);
 	nfsrdma_count(conn, CHUNK_BYTES_SENT, plan->read_bytes);
+	if (nfsrdma_gpu_sends(plan->rqst))
+		nfsrdma_count(conn, GPU_BYTES_SENT,
+			      plan->rqst->rq_snd_buf.page_len);
 	if (plan->proc == NFSRDMA_NOMSG)
 		nfsrdma_count(conn, LONG_CALLS, 1);
 	if (call->reply_form == NFSRDMA_REPLY_WRITE_CHUNK)
@@ -423,8 +421,12 @@ static int send_call(struct nfsrdma_client_queue *queue, struct rpc_rqst *rqst)
 
 	if (err == -EAGAIN)
 		nfsrdma_count(conn, QUEUE_WAITS, 1);
-	if (err != -EMSGSIZE && err != -EIO)
+	if (err == -EAGAIN || err == -ENOBUFS)
 		return err;
+	if (nfsrdma_gpu_sends(rqst) || nfsrdma_gpu_receives(rqst)) {
+		nfsrdma_gpu_fail_send(rqst, err);
+		return 0;
+	}
 	if (err == -EMSGSIZE) {
 		nfsrdma_count(conn, OVERSIZE_CALLS, 1);
 		nfsrdma_conn_complain(

@@ -108,6 +108,34 @@ static inline bool nfsrdma_xprt_has_resends(struct rpc_xprt *xprt)
 	return found;
 }
 
+/* How many tasks have chosen @xprt. */
+static inline long nfsrdma_xprt_tasks(const struct rpc_xprt *xprt)
+{
+	return atomic_long_read(&xprt->queuelen);
+}
+
+/*
+ * For a task that asks for a slot. Older kernels wake one task of the backlog for
+ * each free slot, so if that task left, the others could sleep for ever.
+ */
+static inline bool nfsrdma_task_may_move(const struct rpc_task *task)
+{
+	return !(task->tk_flags & RPC_TASK_NO_ROUND_ROBIN) &&
+	       !test_bit(XPRT_CONGESTED, &task->tk_xprt->state);
+}
+
+/* @xprt is another of the task's client. The caller's reference goes to @task. */
+static inline void nfsrdma_task_move(struct rpc_task *task,
+				     struct rpc_xprt *xprt)
+{
+	struct rpc_xprt *former = task->tk_xprt;
+
+	atomic_long_inc(&xprt->queuelen);
+	task->tk_xprt = xprt;
+	atomic_long_dec(&former->queuelen);
+	xprt_put(former);
+}
+
 /* An XID that no request of @xprt has. */
 static inline u32 nfsrdma_xprt_take_xid(struct rpc_xprt *xprt)
 {

@@ -6,8 +6,13 @@
 #include <linux/sunrpc/xprt.h>
 #include <nfsrdma/ip.h>
 
-/* What client/rails.c remembers of an RPC for as long as it has its buffers. */
+/* What the client remembers of an RPC for as long as it has its buffers. */
 struct nfsrdma_call_note {
+	/* See client/gpu/rpc.c. */
+	bool sends_from_gpu;
+	bool receives_to_gpu;
+
+	/* The rest is for client/rails.c. */
 	bool is_noted;
 	unsigned long held_at;
 	/* Of the connection that last carried it. */

@@ -3,42 +3,10 @@
 
 #include <nfsrdma/check.h>
 
-#include "bytes.h"
 #include "nfs.h"
-
-/* Stands for the NFS status of a call that the RPC layer refused. */
-#define STATUS_REFUSED 0x7fffffff
+#include "reader.h"
 
 #define FNV_PRIME 0x100000001b3ULL
-
-/* Reading past the end gives zeros. */
-struct reader {
-	const __u8 *next;
-	__u32 left;
-	bool is_short;
-};
-
-/* Returns NULL if there are not so many. */
-static const __u8 *take(struct reader *reader, __u32 length)
-{
-	const __u8 *bytes = reader->next;
-
-	if (length > reader->left - reader->left % 4) {
-		reader->is_short = true;
-		return NULL;
-	}
-	length = divide_up(length, 4) * 4;
-	reader->next += length;
-	reader->left -= length;
-	return bytes;
-}
-
-static __u32 take_word(struct reader *reader)
-{
-	const __u8 *bytes = take(reader, 4);
-
-	return bytes ? load32(bytes) : 0;
-}
 
 static void take_into(struct reader *reader, void *to, __u32 length)
 {
@@ -65,16 +33,6 @@ static void add_ctime(struct nfsrdma_answers *answers, struct reader *reader)
 {
 	answers->changed += take_word(reader) * 1000000000ULL;
 	answers->changed += take_word(reader);
-}
-
-static __u32 take_status(struct reader *reader)
-{
-	take(reader, 2 * 4); /* the XID and the direction */
-	if (take_word(reader))
-		return STATUS_REFUSED;
-	take_word(reader); /* the verifier's flavour */
-	take(reader, take_word(reader));
-	return take_word(reader) ? STATUS_REFUSED : take_word(reader);
 }
 
 /* Whether the next operation of a COMPOUND succeeded. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The numbers of RFC 5531, 1813 and 8881 that a path check uses. */
+/* The numbers of RFC 5531, 1813 and 8881 that the transport looks at. */
 #ifndef NFSRDMA_PROTO_NFS_H
 #define NFSRDMA_PROTO_NFS_H
 
@@ -18,6 +18,7 @@ enum {
 	OP4_GETATTR = 9,
 	OP4_LINK = 11,
 	OP4_PUTFH = 22,
+	OP4_READ = 25,
 	OP4_SAVEFH = 32,
 	OP4_EXCHANGE_ID = 42,
 	OP4_CREATE_SESSION = 43,

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // What a server sends about its rails: any announcement is bounded, and any answers end a check.
+// The reply to a READ shares the check's reader.
 #include <nfsrdma/announcement.h>
 #include <nfsrdma/check.h>
+#include <nfsrdma/read_reply.h>
 
 #include <algorithm>
 #include <vector>
@@ -35,5 +37,11 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         assert(announcement.count <= NFSRDMA_MAX_ANNOUNCED);
     }
     run_check(data, size);
+    for (const uint32_t version : {2, 3, 4}) {
+        nfsrdma_read_data found{};
+        if (nfsrdma_read_reply_locate(data, size, version, &found)) {
+            assert(found.position <= size && found.position % 4 == 0);
+        }
+    }
     return 0;
 }
