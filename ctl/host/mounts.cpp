@@ -38,6 +38,7 @@ NfsMount describe(libmnt_fs* entry) {
         .device = fmt::format("{}:{}", major(device), minor(device)),
         .protocol = option(entry, "proto"),
         .version = option(entry, "vers"),
+        .security = option(entry, "sec"),
         .server = Address::parse(option(entry, "addr")),
         .port = static_cast<uint16_t>(parse_count(option(entry, "port")).value_or(0)),
         .rsize = parse_count(option(entry, "rsize")).value_or(0),

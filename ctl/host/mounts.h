@@ -16,6 +16,7 @@ struct NfsMount {
     std::string device;   // major:minor
     std::string protocol; // the netid: rdma, rdma6, tcp...
     std::string version;
+    std::string security; // sys, krb5p...
     std::optional<Address> server;
     uint16_t port = 0; // 0 if the kernel names none
     uint64_t rsize = 0;

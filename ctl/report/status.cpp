@@ -300,16 +300,34 @@ std::vector<std::string> describe_idle_rails(const std::vector<Connection>& conn
     return sentences;
 }
 
+std::string describe_gpu_traffic(const std::vector<Connection>& connections) {
+    uint64_t received = 0;
+    uint64_t sent = 0;
+    uint64_t failed = 0;
+    for (const Connection& connection : connections) {
+        received += connection.counter(NFSRDMA_COUNTER_GPU_BYTES_RECEIVED);
+        sent += connection.counter(NFSRDMA_COUNTER_GPU_BYTES_SENT);
+        failed += connection.counter(NFSRDMA_COUNTER_GPU_FAILED_CALLS);
+    }
+    if (received + sent + failed == 0) {
+        return "";
+    }
+    return fmt::format("{} received, {} sent{}", rough_size(received), rough_size(sent),
+                       failed != 0 ? ", " + count_of(failed, "failed call") : "");
+}
+
 std::string render_overview(const Snapshot& snapshot) {
     const MountIndex mounts(snapshot);
     std::string hints;
     for (const std::string& sentence : describe_idle_rails(snapshot.connections)) {
         hints += sentence + ".\n";
     }
+    const std::string gpu = describe_gpu_traffic(snapshot.connections);
     return paragraphs({
         snapshot.connections.empty() ? "No connections.\n" : "",
         render_role(snapshot, mounts, NFSRDMA_ROLE_CLIENT),
         render_paths(snapshot.connections) + hints,
+        gpu.empty() ? "" : "GPU memory: " + gpu + "\n",
         render_role(snapshot, mounts, NFSRDMA_ROLE_SERVER),
         render_listeners(snapshot.listeners) + render_memory(snapshot.module),
         render_notes(snapshot.connections),

@@ -8,6 +8,9 @@
 namespace nfsrdma {
 
 // A line for each connection, then paths, listeners and whatever needs attention.
+// What has moved straight to and from GPU memory; empty if nothing was tried.
+std::string describe_gpu_traffic(const std::vector<Connection>& connections);
+
 std::string render_overview(const Snapshot& snapshot);
 
 // Everything about one connection.

@@ -132,6 +132,16 @@ std::vector<PortCounter> read_port_counters(const std::string& root) {
     return counters;
 }
 
+GpuFacts read_gpu_facts(const std::string& root) {
+    const std::string modules = root + "/sys/module/";
+    const std::optional<std::string> references = read_attribute(modules + "nvidia_fs/refcnt");
+    const std::optional<std::string> registered =
+        read_attribute(modules + client_module + "/parameters/gpudirect");
+    return {.has_nvidia_fs = references.has_value(),
+            .is_open = parse_count(references.value_or("")).value_or(0) != 0,
+            .is_registered = registered ? std::optional(*registered == "Y") : std::nullopt};
+}
+
 HostFacts read_host_files(const std::string& root) {
     HostFacts facts{.modules = read_transport_modules(root), .policy = builtin_rules()};
     attempt(facts, [&] { facts.counters_before = read_port_counters(root); });
@@ -140,6 +150,7 @@ HostFacts read_host_files(const std::string& root) {
     attempt(facts, [&] { facts.wanted_mounts = read_wanted_mounts(root); });
     attempt(facts, [&] { facts.nfsd = read_nfsd_facts(root); });
     attempt(facts, [&] { facts.files = read_config_facts(root); });
+    facts.gpu = read_gpu_facts(root);
     facts.snapshot.mounts = read_nfs_mounts(root);
     return facts;
 }

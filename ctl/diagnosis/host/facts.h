@@ -69,6 +69,12 @@ struct PortCounter {
     bool is_congestion = false; // which a busy, healthy fabric has too
 };
 
+struct GpuFacts {
+    bool has_nvidia_fs = false;
+    bool is_open = false;              // a program holds one of nvidia-fs's devices
+    std::optional<bool> is_registered; // absent unless a client module with the hooks is loaded
+};
+
 struct HostFacts {
     TransportModules modules;
     Installation installation;
@@ -77,6 +83,7 @@ struct HostFacts {
     NfsdFacts nfsd;
     LocalNetwork network;
     ConfigFacts files;
+    GpuFacts gpu;
     std::vector<std::string> stopped_cms; // devices
 
     Snapshot snapshot;
@@ -99,6 +106,7 @@ std::vector<Sysctl> read_stock_sysctls(const std::string& root = "");
 std::vector<WantedMount> read_wanted_mounts(const std::string& root = "");
 NfsdFacts read_nfsd_facts(const std::string& root = "");
 ConfigFacts read_config_facts(const std::string& root = "");
+GpuFacts read_gpu_facts(const std::string& root = "");
 std::vector<PortCounter> read_port_counters(const std::string& root = "");
 
 // The facts that are in files.

@@ -238,6 +238,7 @@ Diagnosis judge_host(const HostFacts& facts, const std::vector<ProbeResult>& pro
     judge_connections(facts, probes, diagnosis);
     judge_speed(facts, diagnosis);
     judge_mount_settings(facts, diagnosis);
+    judge_gpu(facts, diagnosis);
     judge_probes(probes, facts.network, diagnosis);
     for (const ProbeResult& probe : probes) {
         diagnosis.checks.push_back({"probe", summarise(probe)});

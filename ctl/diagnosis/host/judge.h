@@ -43,6 +43,7 @@ void judge_sysctls(const HostFacts& facts, Diagnosis& diagnosis);
 void judge_config(const HostFacts& facts, Diagnosis& diagnosis);
 void judge_speed(const HostFacts& facts, Diagnosis& diagnosis);
 void judge_mount_settings(const HostFacts& facts, Diagnosis& diagnosis);
+void judge_gpu(const HostFacts& facts, Diagnosis& diagnosis);
 void judge_rails(const HostFacts& facts, const std::vector<ProbeResult>& probes,
                  Diagnosis& diagnosis);
 void judge_connections(const HostFacts& facts, const std::vector<ProbeResult>& probes,
