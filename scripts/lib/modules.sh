@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Builds the kernel modules outside the source directories.
 
-MODULE_SOURCES=(VERSION include kernel tests/adapter)
+MODULE_SOURCES=(VERSION include kernel tests/adapter tests/gpu)
 
 # modules_sources PATH...
 # Lists the files, without what a build in the checkout may have left.

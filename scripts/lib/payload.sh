@@ -65,6 +65,7 @@ payload_modules() {
 		cp "$TOP/etc/modprobe.d/nfsrdma.conf" "$stage/modprobe.conf"
 	fi
 	payload_build "$kernel" tests/adapter "$modules/updates"
+	payload_build "$kernel" tests/gpu "$modules/updates"
 	depmod -b "$stage" "$release"
 }
 

@@ -63,7 +63,7 @@ list_directory() {
 outcome_of() {
 	case $1 in
 	empty-message | runt | fixed-words-only | rdma-done | unknown-xid | duplicate-reply | reverse-call-* | \
-		write-underclaimed | chunk-at-offered-length | other-handles | empty-chunks-not-offered) echo data ;;
+		data-inline | write-underclaimed | chunk-at-offered-length | other-handles | empty-chunks-not-offered) echo data ;;
 	oversized-send | invalidate-* | write-beyond-chunk | read-from-write-chunk) echo resend ;;
 	failed-read-keeps-chunk) echo 'Permission denied' ;;
 	*) echo 'Input/output error' ;;

@@ -28,6 +28,9 @@ public:
     void send(const Message& message) { link.send(message.encode(), invalidate); }
     void answer();
 
+    // What write_chunks() would write to the first segment.
+    [[nodiscard]] const Bytes& first_data() const { return writes_.at(0).second; }
+
     // The first segment of the call's chunks, if it has any.
     [[nodiscard]] std::optional<Segment> exposed() const;
 

@@ -77,6 +77,18 @@ void failed_read(Exchange& exchange) {
     exchange.send(exchange.reply);
 }
 
+// The Write chunk comes back empty, and the READ is cut short so that its data fits inline.
+void data_inline(Exchange& exchange) {
+    const Bytes data = exchange.first_data().substr(0, 512);
+    Bytes& body = exchange.reply.body;
+    body.resize(body.size() - 12);
+    body += words({static_cast<uint32_t>(data.size()), 0}) + opaque(data);
+    for (Segment& segment : exchange.reply.writes[0]) {
+        segment.length = 0;
+    }
+    exchange.send(exchange.reply);
+}
+
 // As a branch of ntirpc does.
 void reply_in_write_chunk(Exchange& exchange) {
     Segment& first = exchange.reply.writes[0][0];
@@ -259,6 +271,7 @@ const std::vector<Fault>& faults() {
         {"large-trailing-word", unusual<trailing_word<huge>>},
         {"other-handles", unusual<other_handles>},
         {"empty-chunks-not-offered", unusual<empty_chunks>},
+        {"data-inline", data_inline},
         {"failed-read-keeps-chunk", failed_read},
     };
     return all;
