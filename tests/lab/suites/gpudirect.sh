@@ -299,7 +299,7 @@ odd_replies() {
 
 # Two WRITEs are mapped and finish. The other six wait for a credit, and must fail.
 unregistered_under_gpu_io() {
-	local withdrawal
+	local withdrawal at written=()
 
 	load_stand_in
 	tune_client credits=2
@@ -311,10 +311,19 @@ unregistered_under_gpu_io() {
 	kill -0 $withdrawal || fail "unregistering did not wait for the mappings"
 	thaw_export
 	wait $withdrawal
-	wait "$WRITER"
-	assert_eq "$(</tmp/outcome)" $((128 * KIB)) "the number of bytes written"
+	# Which two were sent is up to sunrpc.
+	wait "$WRITER" || :
+	assert_match "$(</tmp/outcome)" '^(65536|131072|Input/output error)$'
 	assert_eq "$(client_counter gpu_failed_calls)" 6 "the number of calls that failed"
-	head -c $((128 * KIB)) /tmp/data | cmp - /mnt/file
+	truncate -s $((512 * KIB)) /mnt/file
+	for ((at = 0; at < 512 * KIB; at += 64 * KIB)); do
+		if cmp -s -i $at -n $((64 * KIB)) /mnt/file /tmp/data; then
+			written+=("$at")
+		else
+			cmp -i $at -n $((64 * KIB)) /mnt/file /dev/zero
+		fi
+	done
+	assert_eq ${#written[@]} 2 "the number of WRITEs that reached the file (${written[*]})"
 	gpu_io sweep /mnt/file 4096
 }
 
