@@ -98,6 +98,7 @@ assert_both_fail_as() {
 start_gpu_io() {
 	rm -f /tmp/background.stop
 	"${GPU_IO[@]}" "$@" loop /mnt/background 512 70001 $((512 * KIB)) >/tmp/background.rounds &
+	# shellcheck disable=SC2034 # for await_io and finish_io
 	BACKGROUND_IO=$!
 }
 
