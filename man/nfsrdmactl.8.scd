@@ -21,8 +21,9 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 
 *status* [_id_|_mountpoint_]
 	A line for each connection, with its mounts; then the paths of servers that
-	have several, the listeners, and whatever needs attention. Where the inline
-	sizes differ they read send/receive. With _id_, everything about one
+	have several, the bytes moved to and from GPU memory, the listeners, and
+	whatever needs attention. Where the inline sizes
+	differ they read send/receive. With _id_, everything about one
 	connection: each value as asked and as negotiated with what limited it, the
 	counters, why it has closed, and a latency histogram. It also says whether the
 	connection shares receives and, on a server, whether it is privileged, which
@@ -116,7 +117,8 @@ Every command takes *--json*. *--help* and *--version* do the usual.
 	While calls are in flight it watches them for 5 seconds, and names what holds
 	them back: the storage, nfsd's threads, the link, a limit, a stuck call or a
 	setting. With _mountpoint_, or a path below one, it looks only at that mount.
-	It also compares the configuration files with what runs.
+	It also compares the configuration files with what runs, and says whether
+	GPUDirect Storage goes through the transport, or why not.
 
 *probe* _host_ [*--port* _n_] [*--bandwidth*]
 	Speaks RPC-over-RDMA to any NFS server along each of its paths, with no module
