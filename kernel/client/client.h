@@ -59,6 +59,8 @@ struct nfsrdma_client_queue {
 	u64 unsplit_us;
 	struct nfsrdma_report report; /* the server's latest */
 
+	unsigned long unranked_at; /* see gpu/steer.c; 0 for never */
+
 	/* See timing.c. */
 	u64 reported_early; /* the completions' */
 	atomic_t owes_noted;

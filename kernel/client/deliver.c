@@ -134,9 +134,14 @@ static int deliver_around_chunk(const struct nfsrdma_client_call *call,
 	return length + data + pad;
 }
 
-/* sunrpc insists that its two copies of the receive buffer agree. */
-static void copy_shape(struct rpc_rqst *rqst)
+/*
+ * The decoder takes any excess of buflen for room after the tail, and sunrpc
+ * insists that its two copies of the receive buffer agree.
+ */
+static void settle_shape(struct rpc_rqst *rqst)
 {
+	rqst->rq_rcv_buf.buflen = nfsrdma_xdr_size(&rqst->rq_rcv_buf);
+	rqst->rq_private_buf.buflen = rqst->rq_rcv_buf.buflen;
 	rqst->rq_private_buf.head[0] = rqst->rq_rcv_buf.head[0];
 	rqst->rq_private_buf.tail[0] = rqst->rq_rcv_buf.tail[0];
 	rqst->rq_private_buf.page_len = rqst->rq_rcv_buf.page_len;
@@ -152,7 +157,7 @@ int nfsrdma_reply_deliver(struct nfsrdma_client_call *call,
 		return call->error;
 	if (nfsrdma_gpu_receives(rqst)) {
 		result = nfsrdma_gpu_deliver(call, rqst);
-		copy_shape(rqst);
+		settle_shape(rqst);
 		return result;
 	}
 	if (!call->chunk_bytes)
@@ -164,7 +169,7 @@ int nfsrdma_reply_deliver(struct nfsrdma_client_call *call,
 			result = -EIO;
 	} else {
 		result = deliver_around_chunk(call, xdr);
-		copy_shape(rqst);
+		settle_shape(rqst);
 	}
 	if (result < 0)
 		nfsrdma_conn_complain(

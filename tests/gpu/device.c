@@ -90,7 +90,7 @@ module_init(gpu_init);
 static void __exit gpu_exit(void)
 {
 	misc_deregister(&gpu_device);
-	gpu_table_unregister();
+	gpu_table_abandon();
 	WARN(gpu_buffers_exist(), "a buffer is still mapped");
 }
 module_exit(gpu_exit);

@@ -37,5 +37,6 @@ struct gpu_page *gpu_page_find(struct page *placeholder);
 /* table.c */
 void gpu_table_register(void);
 void gpu_table_unregister(void);
+void gpu_table_abandon(void);
 
 #endif

@@ -32,6 +32,15 @@ module_param(fail_at, ulong, 0644);
 MODULE_PARM_DESC(fail_at,
 		 "Map nothing once 'mapped' has reached this; 0 for never");
 
+static bool reenter;
+module_param(reenter, bool, 0644);
+MODULE_PARM_DESC(reenter,
+		 "Once, unregister and register from inside the table");
+
+static bool is_unranked;
+module_param_named(unranked, is_unranked, bool, 0644);
+MODULE_PARM_DESC(unranked, "Know no adapter's distance, and log each question");
+
 static DEFINE_MUTEX(registration_lock);
 static void (*unregister)(void); /* set while the transport may call */
 
@@ -118,6 +127,11 @@ static int unmap(struct device *device, struct scatterlist *list, int count,
 static bool is_gpu_page(struct page *page)
 {
 	check_caller();
+	if (unlikely(READ_ONCE(reenter))) {
+		WRITE_ONCE(reenter, false);
+		gpu_table_unregister();
+		gpu_table_register();
+	}
 	return gpu_page_find(page);
 }
 
@@ -140,6 +154,10 @@ static unsigned int device_priority(struct device *device, unsigned int gpu)
 	char near[16];
 
 	check_caller();
+	if (is_unranked) {
+		pr_info(KBUILD_MODNAME ": no rank for %s\n", dev_name(device));
+		return UINT_MAX;
+	}
 	snprintf(near, sizeof(near), "rdma%u", gpu);
 	return (strcmp(dev_name(device), near) ? 128 : 2) << 16;
 }
@@ -178,6 +196,18 @@ void gpu_table_unregister(void)
 		__symbol_put(REGISTER);
 	}
 	mutex_unlock(&registration_lock);
+}
+
+/*
+ * nvidia-fs does not unregister when it is unloaded. It also keeps its hold on the
+ * transport, which here would spoil the scenarios that follow.
+ */
+void gpu_table_abandon(void)
+{
+	if (unregister) {
+		__symbol_put(UNREGISTER);
+		__symbol_put(REGISTER);
+	}
 }
 
 static int withdraw_set(const char *value, const struct kernel_param *param)

@@ -69,7 +69,8 @@ void judge_obstacles(const HostFacts& facts, Tally& tally, Diagnosis& diagnosis)
     }
     if (others != 0) {
         diagnosis.checks.push_back(
-            {"gpudirect", fmt::format("not for {} without RDMA", count_of(others, "NFS mount"))});
+            {"gpudirect", fmt::format("not for {} without RDMA, even if pNFS data servers have it",
+                                      count_of(others, "NFS mount"))});
     }
     for (const Connection& connection : facts.snapshot.connections) {
         if (connection.is_client() && connection.is_connected() &&

@@ -5,7 +5,8 @@
  * cuFile does direct I/O on placeholders: pages of host memory that stand for GPU
  * memory and do not hold the data. nvidia-fs looks up the two functions below by
  * name whenever a program opens it. It unregisters when the last program and the
- * last buffer have gone, and holds this module in between.
+ * last buffer have gone, unless an unmap freed that buffer, and holds this module
+ * in between.
  */
 #ifndef NFSRDMA_CLIENT_GPU_NVIDIA_FS_H
 #define NFSRDMA_CLIENT_GPU_NVIDIA_FS_H

@@ -33,8 +33,9 @@ static const char *reason_to_copy(const struct rpc_rqst *rqst,
  * @task: its call has yet to be encoded
  *
  * Any later, krb5p would have encrypted the placeholders and put other pages in
- * their place. The finding stays with the buffers, through every resend. If it is
- * GPU memory, call nfsrdma_gpu_release() when they are freed.
+ * their place. The finding stays with the buffers, so it holds for a resend but is
+ * made afresh if NFS restarts the call. If it is GPU memory, call
+ * nfsrdma_gpu_release() when they are freed.
  *
  * Context: May sleep.
  * Return: 0, -ENOMEM, or -EIO, which ends @task.

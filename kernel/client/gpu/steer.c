@@ -8,12 +8,30 @@
 #include "compat/nfs_io.h"
 #include "compat/rpc_private.h"
 
+#define UNRANKED_MEMORY (60 * HZ)
+
 struct search {
 	const struct rpc_xprt_ops *ops;
 	unsigned int gpu;
 	unsigned int rank; /* the best so far */
 	struct rpc_xprt *best; /* with a reference; NULL for the task's own */
 };
+
+/* nvidia-fs logs every question about an adapter that came after it was loaded. */
+static unsigned int rank_of(struct nfsrdma_client_queue *queue,
+			    unsigned int gpu)
+{
+	unsigned long unranked_at = READ_ONCE(queue->unranked_at);
+	unsigned int rank;
+
+	if (!queue->memreg->describe ||
+	    (unranked_at && jiffies - unranked_at < UNRANKED_MEMORY))
+		return NFSRDMA_GPU_UNKNOWN;
+	rank = nfsrdma_gpu_rank(queue->base.device, gpu);
+	if (rank == NFSRDMA_GPU_UNKNOWN)
+		WRITE_ONCE(queue->unranked_at, jiffies);
+	return rank;
+}
 
 /* Returns false if @xprt has no open queue. */
 static bool get_rank(struct rpc_xprt *xprt, unsigned int gpu,
@@ -24,9 +42,7 @@ static bool get_rank(struct rpc_xprt *xprt, unsigned int gpu,
 
 	if (IS_ERR(queue))
 		return false;
-	*rank = queue->memreg->describe ?
-			nfsrdma_gpu_rank(queue->base.device, gpu) :
-			NFSRDMA_GPU_UNKNOWN;
+	*rank = rank_of(queue, gpu);
 	nfsrdma_queue_put(&queue->base);
 	return true;
 }

@@ -59,7 +59,7 @@ static bool enter(void)
 {
 	if (!percpu_ref_tryget_live(&callers))
 		return false;
-	smp_rmb(); /* the table was set before percpu_ref_reinit() */
+	smp_rmb(); /* the table was set before percpu_ref_resurrect() */
 	return true;
 }
 
@@ -90,13 +90,15 @@ int rpcrdma_register_nvfs_dma_ops(struct nvidia_fs_table *offered)
 		return -EOPNOTSUPP;
 
 	mutex_lock(&registration_lock);
-	if (percpu_ref_is_zero(&callers)) {
+	/* A caller can have outlasted the wait in unregister(). */
+	if (!is_registered &&
+	    (offered == table || percpu_ref_is_zero(&callers))) {
 		table = offered;
 		atomic_set(&mappings, 1);
 		atomic_inc(&key_users);
 		update_key(NULL);
 		WRITE_ONCE(is_registered, true);
-		percpu_ref_reinit(&callers);
+		percpu_ref_resurrect(&callers);
 		err = 0;
 	}
 	mutex_unlock(&registration_lock);
@@ -104,33 +106,60 @@ int rpcrdma_register_nvfs_dma_ops(struct nvidia_fs_table *offered)
 }
 EXPORT_SYMBOL_GPL(rpcrdma_register_nvfs_dma_ops);
 
+/*
+ * If a killed program's buffer loses its last reference inside one of the table's
+ * functions, nvidia-fs unregisters from there, or waits there for a lock that our
+ * caller holds. So the wait for callers has a limit, far above what one can need.
+ */
+static void unregister(void)
+{
+	lockdep_assert_held(&registration_lock);
+	if (!is_registered)
+		return;
+	WRITE_ONCE(is_registered, false);
+	atomic_dec(&mappings);
+	wait_event_idle(idle, !atomic_read(&mappings));
+	percpu_ref_kill(&callers);
+	wait_event_timeout(idle, percpu_ref_is_zero(&callers), CALLERS_LIMIT);
+	nfsrdma_gpu_release();
+}
+
 /**
  * rpcrdma_unregister_nvfs_dma_ops - stop using the table
  *
  * RPCs whose GPU memory is mapped run until their reply or the end of their
  * connection, and this waits for them. Other RPCs on GPU memory fail.
  *
- * If a killed program's buffer loses its last reference inside one of the table's
- * functions, nvidia-fs calls this from there, or waits there for a lock that our
- * caller holds. So the wait for callers has a limit, far above what one can need.
- *
  * Context: May sleep.
  */
 void rpcrdma_unregister_nvfs_dma_ops(void)
 {
 	mutex_lock(&registration_lock);
-	if (is_registered) {
-		WRITE_ONCE(is_registered, false);
-		atomic_dec(&mappings);
-		wait_event_idle(idle, !atomic_read(&mappings));
-		percpu_ref_kill(&callers);
-		wait_event_timeout(idle, percpu_ref_is_zero(&callers),
-				   CALLERS_LIMIT);
-		nfsrdma_gpu_release();
-	}
+	unregister();
 	mutex_unlock(&registration_lock);
 }
 EXPORT_SYMBOL_GPL(rpcrdma_unregister_nvfs_dma_ops);
+
+/*
+ * nvidia-fs stays registered if its last buffer went with an unmap, and does not
+ * unregister when it is unloaded. Its memory is freed only after this returns.
+ */
+static int module_changed(struct notifier_block *block, unsigned long state,
+			  void *module)
+{
+	if (state != MODULE_STATE_GOING)
+		return NOTIFY_DONE;
+	mutex_lock(&registration_lock);
+	if (table && within_module((unsigned long)table, module)) {
+		unregister();
+		wait_event_idle(idle, percpu_ref_is_zero(&callers));
+		table = NULL;
+	}
+	mutex_unlock(&registration_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block module_watch = { .notifier_call = module_changed };
 
 /**
  * nfsrdma_gpu_claim - find what kind of memory an RPC's data is in
@@ -237,7 +266,7 @@ void nfsrdma_gpu_unmap(struct ib_device *device, struct scatterlist *list,
 		       unsigned int count, enum dma_data_direction direction)
 {
 	percpu_ref_get(&callers);
-	/* First, since the last unmap can make nvidia-fs unregister. */
+	/* First, since this unmap may wait for a lock that unregister()'s caller holds. */
 	if (atomic_dec_and_test(&mappings))
 		wake_up_all(&idle);
 	unmap_entries(device_for_table(device), list, count, direction);
@@ -270,13 +299,21 @@ unsigned int nfsrdma_gpu_rank(struct ib_device *device, unsigned int gpu)
 
 int nfsrdma_gpu_init(void)
 {
+	int err = percpu_ref_init(&callers, callers_left, PERCPU_REF_INIT_DEAD,
+				  GFP_KERNEL);
+
+	if (err)
+		return err;
 	is_registered = false; /* whatever modprobe was told */
-	return percpu_ref_init(&callers, callers_left, PERCPU_REF_INIT_DEAD,
-			       GFP_KERNEL);
+	err = register_module_notifier(&module_watch);
+	if (err)
+		percpu_ref_exit(&callers);
+	return err;
 }
 
 void nfsrdma_gpu_exit(void)
 {
+	unregister_module_notifier(&module_watch);
 	cancel_work_sync(&key_work);
 	rcu_barrier(); /* callers_left() may run as an RCU callback */
 	percpu_ref_exit(&callers);

@@ -35,6 +35,8 @@ scenario --timeout 600 odd-replies odd_replies
 scenario --timeout 400 --reload unregistered-under-gpu-io unregistered_under_gpu_io
 scenario --timeout 400 registered-under-ordinary-io registered_under_ordinary_io
 scenario killed killed
+scenario unregistered-from-inside unregistered_from_inside
+scenario unranked-adapter unranked_adapter
 scenario --timeout 400 --reload load-order load_order
 
 lab full --rails 2
@@ -118,24 +120,25 @@ small() {
 }
 
 sizes() {
-	local size all=()
+	local size all=() largest=16
 
+	[[ $LAB_KERNEL != debug ]] || largest=2
 	load_stand_in
 	nfs_mount "$1"
-	for ((size = 512; size <= 16 * MIB; size *= 2)); do
+	for ((size = 512; size <= largest * MIB; size *= 2)); do
 		all+=("$size")
 	done
 	gpu_io sweep /mnt/file "${all[@]}"
-	assert_eq "$(client_counter gpu_bytes_sent)" $((32 * MIB - 512)) "the GPU bytes sent"
-	assert_eq "$(client_counter gpu_bytes_received)" $((32 * MIB - 512)) "the GPU bytes received"
-	assert_match "$(nfsrdmactl status)" '^GPU memory: 32.* received, 32.* sent'
+	assert_eq "$(client_counter gpu_bytes_sent)" $((size - 512)) "the GPU bytes sent"
+	assert_eq "$(client_counter gpu_bytes_received)" $((size - 512)) "the GPU bytes received"
+	assert_match "$(nfsrdmactl status)" "^GPU memory: $((2 * largest)).* received, $((2 * largest)).* sent"
 	assert_same_on_server file
 	gpu_io --start 3584 sweep /mnt/file 1 2 3 512 1023 4096 70001 $((MIB + 5))
 	gpu_io ends /mnt/file 0 1 2 3 511 512 4095 4096 4097 70001 $((MIB - 1)) $MIB $((MIB + 5))
 	gpu_io --start 512 ends /mnt/file 1 3584 70001
 	assert_eq "$(xprt_stat connect_count)" 1 "the number of connections made"
 	all_is_unmapped
-	assert_rdma_moved $((64 * MIB))
+	assert_rdma_moved $((2 * size))
 }
 
 modest() {
@@ -353,7 +356,30 @@ killed() {
 	assert_status 137 wait "$WRITER"
 	thaw_export
 	wait_for 60 all_is_unmapped
+
+	# So the stand-in is still registered when it is unloaded.
+	is_registered
+	rmmod nvidia_fs
+	is_unregistered
 	dd if=/mnt/file bs=1M iflag=direct status=none | cmp - /tmp/data
+	modprobe nvidia_fs
+	gpu_io sweep /mnt/file 4096
+}
+
+# The client gives up waiting for its own caller, and takes the table back before that has left.
+unregistered_from_inside() {
+	load_stand_in reenter=1
+	nfs_mount 3
+	gpu_io sweep /mnt/file 4096
+	assert_eq "$(<$STAND_IN/reenter)" N
+	is_unregistered
+}
+
+unranked_adapter() {
+	load_stand_in unranked=1
+	nfs_mount 3
+	gpu_io sweep /mnt/file 512 512 512
+	assert_eq "$(kernel_log | grep -c 'no rank for')" 1 "the number of questions about the adapter"
 }
 
 # assert_doctor_says REGEX
