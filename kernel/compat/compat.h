@@ -11,4 +11,39 @@
 
 #include "compat/probed.h"
 
+/* These are macros, so that a file includes no more headers than it needs. */
+
+/* With an older compiler, one version of this macro cannot read what is const. */
+#ifndef HAVE_DATA_RACE_CONST
+#include <linux/compiler.h>
+#undef data_race
+#define data_race(expression) (expression) /* as without KCSAN */
+#endif
+
+#ifndef HAVE_GENL_REQ_ATTR_CHECK
+#define GENL_REQ_ATTR_CHECK(info, type) (!(info)->attrs[type])
+#endif
+
+/* A worker that waited for memory could hold up the writes that would free some. */
+#ifndef HAVE_RPC_TASK_GFP_MASK
+#define rpc_task_gfp_mask() \
+	(GFP_KERNEL | (current_work() ? __GFP_NORETRY | __GFP_NOWARN : 0))
+#endif
+
+/* Before folios, the head of a compound page held the references to all of it. */
+#ifndef HAVE_FOLIO
+#define folio page
+#define page_folio compound_head
+#define folio_pfn page_to_pfn
+#define folio_nr_pages compound_nr
+#define folio_get get_page
+#define folio_put put_page
+#endif
+
+/* One word used to hold the capabilities for the kernel and those for userspace. */
+#ifndef HAVE_KERNEL_CAP_FLAGS
+#define kernel_cap_flags device_cap_flags
+#define IBK_SG_GAPS_REG IB_DEVICE_SG_GAPS_REG
+#endif
+
 #endif /* NFSRDMA_COMPAT_COMPAT_H */

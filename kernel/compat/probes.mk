@@ -6,6 +6,11 @@ nfsrdma_needs := SUNRPC SUNRPC_BACKCHANNEL INFINIBAND INFINIBAND_ADDR_TRANS
 nfsrdma_lacks := $(strip $(foreach option, $(nfsrdma_needs), \
 	$(if $(CONFIG_$(option)),,CONFIG_$(option))))
 
+# Older kernels are compiled as C89.
+ifneq ($(filter -std=gnu89, $(KBUILD_CFLAGS)),)
+ccflags-y += -std=gnu11 -Wno-declaration-after-statement
+endif
+
 nfsrdma_probe_flags = $(NOSTDINC_FLAGS) $(LINUXINCLUDE) \
 	-include $(srctree)/include/linux/compiler_types.h \
 	$(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) $(KBUILD_CFLAGS_MODULE) \
@@ -25,7 +30,8 @@ define cmd_nfsrdma_probe
 		fi; \
 	done >$@.new 2>$@.log; \
 	if ! grep -q HAVE_SUPPORTED $@.new; then \
-		echo >&2 "nfsrdma: kernel $(KERNELRELEASE) is not supported: it lacks interfaces that current 6.1 kernels have (compiler output: $@.log)"; \
+		$(CC) $(nfsrdma_probe_flags) -x c /dev/null && \
+		echo >&2 "nfsrdma: kernel $(KERNELRELEASE) is not supported, and keeps its own rpcrdma: its sunrpc lacks interfaces that RHEL 8.10 and current 5.15 kernels have"; \
 		exit 1; \
 	fi; \
 	mv $@.new $@

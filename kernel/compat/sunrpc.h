@@ -88,12 +88,15 @@ static inline bool nfsrdma_queue_callback(struct rpc_rqst *rqst)
 	set_bit(RPC_BC_PA_IN_USE, &rqst->rq_bc_pa_state);
 #ifdef HAVE_CALLBACK_LWQ
 	lwq_enqueue(&rqst->rq_bc_list, &serv->sv_cb_list);
-	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
 #else
 	spin_lock(&serv->sv_cb_lock);
 	list_add_tail(&rqst->rq_bc_list, &serv->sv_cb_list);
 	spin_unlock(&serv->sv_cb_lock);
+#endif
+#ifdef HAVE_CALLBACK_WAITQ
 	wake_up(&serv->sv_cb_waitq);
+#else
+	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
 #endif
 	return true;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The state that every part of the three modules may use. */
 
+#include <net/net_namespace.h>
 #include <net/netns/generic.h>
 
 #include "core/core.h"

@@ -3,7 +3,7 @@
 #ifndef NFSRDMA_CORE_ERROR_H
 #define NFSRDMA_CORE_ERROR_H
 
-#include <linux/stdarg.h>
+#include <linux/printk.h>
 #include <nfsrdma/causes.h>
 #include <rdma/rdma_cm.h>
 

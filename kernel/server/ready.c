@@ -4,6 +4,7 @@
  * while it is offered, so nfsd's own queue holds just those whose turn it is.
  */
 
+#include <net/net_namespace.h>
 #include <net/netns/generic.h>
 
 #include "compat/sunrpc.h"

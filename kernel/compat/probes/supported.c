@@ -6,5 +6,9 @@
 #include <rdma/rdma_cm.h>
 
 static_assert(sizeof_field(struct svc_xprt_ops, xpo_release_ctxt));
-static_assert(sizeof_field(struct genl_family, resv_start_op));
-static_assert(sizeof_field(struct ib_device_attr, kernel_cap_flags));
+static_assert(sizeof_field(struct rpc_rqst, rq_minortimeo));
+static_assert(sizeof_field(struct genl_ops, maxattr));
+static_assert(RPC_TASK_MOVEABLE);
+
+/* Before sunrpc offered this to transports, it made the call itself. */
+static_assert(sizeof(&svc_xprt_received));
