@@ -38,14 +38,12 @@ guest_exec() {
 	[[ ${OPTION[memory]} -lt 1024 || -n ${OPTION[icount]} ]] || bounce=swiotlb=force
 	qemu=(-nodefaults -no-user-config -display none -m "${OPTION[memory]}"
 		-kernel "${KERNEL[$role]}/image" -initrd "${INITRD[$role]}/initrd"
-		-append "console=$console $KERNEL_ARGUMENTS $(tsc_argument) $slab $bounce ${LAB_KERNEL_ARGUMENTS-} LAB_ROLE=$role"
+		-append "console=$console $KERNEL_ARGUMENTS $(tsc_argument) $slab $bounce ${LAB_KERNEL_ARGUMENTS-} LAB_ROLE=$role LAB_SHARES=$(shares_type "$role")"
 		-serial chardev:console
 		-chardev "stdio,id=console,mux=on,signal=off,logfile=../$role.log"
 		-drive "file=${ROOT[$role]//,/,,}/root.img,format=raw,if=virtio,snapshot=on"
-		-drive "file=payload.img,format=raw,if=virtio,snapshot=on"
-		-virtfs "local,path=../share,mount_tag=share,security_model=none")
-	[[ -n ${OPTION[root]} ]] || qemu+=(-virtfs
-		"local,path=${TOP//,/,,},mount_tag=src,security_model=none,readonly=on,multidevs=remap")
+		-drive "file=payload.img,format=raw,if=virtio,snapshot=on")
+	mapfile -t -O ${#qemu[@]} qemu < <(shares_arguments "$role")
 	[[ $role == server ]] || qemu+=(-no-reboot)
 	[[ $role == client && -z ${OPTION[icount]} ]] ||
 		qemu+=(-drive "file=export.img,format=raw,if=virtio,cache=unsafe")
@@ -77,6 +75,7 @@ guest_alive() {
 guest_start() {
 	mkfifo "$RUN/machine/$1.keys"
 	: >"$RUN/$1.log"
+	shares_start "$1"
 	guest_exec "$1" <>"$RUN/machine/$1.keys" >/dev/null &
 	GUEST_PID[$1]=$!
 }
@@ -149,15 +148,18 @@ guests_run() {
 guests_shell() {
 	say "leave with 'exit', or with C-a x if the guest is stuck"
 	guests_start_server
+	shares_start client
 	(guest_exec client)
 	guests_stop
 }
 
 guests_stop() {
-	((${#GUEST_PID[@]})) || return 0
+	local pids=("${GUEST_PID[@]}" "${VIRTIOFSD_PIDS[@]}")
+
+	((${#pids[@]})) || return 0
 	{
-		kill -KILL "${GUEST_PID[@]}" || true
-		wait "${GUEST_PID[@]}" || true
+		kill -KILL "${pids[@]}" || true
+		wait "${pids[@]}" || true
 	} 2>/dev/null
-	GUEST_PID=()
+	GUEST_PID=() VIRTIOFSD_PIDS=()
 }

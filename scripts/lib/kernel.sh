@@ -7,6 +7,7 @@
 #   headers/      the KDIR to build against
 #   toolchain     the Debian release whose compiler it needs, unless any will do
 #   is-arm64      if it is not for x86-64
+#   needs-virtiofs  if it has no 9p
 
 # Modules under these paths reach the guests, along with what they depend on.
 KERNEL_MODULES='crypto/|lib/(lib)?crc|arch/x86/crypto/crc|fs/(9p|ext4|lockd|nfs|overlayfs|xfs|configfs)'
@@ -99,12 +100,15 @@ kernel_recipe() {
 	rm -rf work
 }
 
-# kernel_dir 6.1|6.12|7|debug|arm64-64k|arm64
-# The last is for cross-building, and has no image and no modules.
+# kernel_dir 6.1|6.12|7|debug|arm64-64k|arm64|/DIRECTORY
+# arm64 is for cross-building, and has no image and no modules.
 kernel_dir() {
 	local recipe=kernel_recipe suite flavour key
 
-	if [[ $1 == debug || $1 == arm64-64k ]]; then
+	if [[ $1 == /* ]]; then
+		built_kernel "$1"
+		return
+	elif [[ $1 == debug || $1 == arm64-64k ]]; then
 		"${1%-*}_kernel"
 		return
 	fi

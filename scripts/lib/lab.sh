@@ -7,6 +7,7 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 . "$TOP/scripts/lib/apt.sh"
 . "$TOP/scripts/lib/arm64.sh"
+. "$TOP/scripts/lib/built-kernel.sh"
 . "$TOP/scripts/lib/debug-kernel.sh"
 . "$TOP/scripts/lib/guests.sh"
 . "$TOP/scripts/lib/kernel.sh"
@@ -14,4 +15,5 @@ set -euo pipefail
 . "$TOP/scripts/lib/options.sh"
 . "$TOP/scripts/lib/payload.sh"
 . "$TOP/scripts/lib/root.sh"
+. "$TOP/scripts/lib/shares.sh"
 . "$TOP/scripts/lib/toolchain.sh"

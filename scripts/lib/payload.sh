@@ -4,17 +4,18 @@
 # guests mount on /lab, with the modules, the programs and the run's settings.
 
 declare -A OPTION KERNEL
-INITRD_MODULES=(virtio_pci virtio_blk virtio_console virtio_net ext4 9pnet_virtio 9p)
+INITRD_MODULES=(virtio_pci virtio_blk virtio_console virtio_net ext4)
 
 initrd_recipe() {
-	local dir=$1 kernel=$2 root=$3 module
+	local dir=$1 kernel=$2 root=$3 module shares=(9pnet_virtio 9p)
 
+	[[ ! -e $kernel/needs-virtiofs ]] || shares=(virtiofs)
 	mkdir -p "$dir"/tree/{dev,root,modules}
 	cd "$dir/tree" || return
 	cp "$root/busybox" .
 	cp "$TOP/scripts/guest/initrd" init
 	modprobe -C /dev/null -d "$kernel" -S "$(<"$kernel/release")" -a --show-depends \
-		"${INITRD_MODULES[@]}" | awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
+		"${INITRD_MODULES[@]}" "${shares[@]}" | awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
 		while read -r module; do
 			cp "$module" modules
 			echo "${module##*/}"
@@ -51,6 +52,19 @@ payload_build() {
 	done
 }
 
+# payload_test_module KERNEL DIRECTORY DESTINATION
+# Test modules have no compat layer, so a kernel that the user built may have to do without one.
+payload_test_module() {
+	local tree=$BUILD/modules/${1##*/}
+
+	if [[ ${1##*/} == kernel-built-* && -z ${OPTION[adapter]}${LAB_MODULES-} ]] &&
+		! modules_make "$1/headers" "$tree" "$2" &>"$RUN/${2##*/}.txt"; then
+		say "leaving out $2, which does not build for $(<"$1/release")"
+		return
+	fi
+	payload_build "$@"
+}
+
 # payload_modules STAGE KERNEL
 payload_modules() {
 	local stage=$1 kernel=$2 release modules
@@ -64,7 +78,7 @@ payload_modules() {
 		payload_build "$kernel" kernel "$modules/updates"
 		cp "$TOP/etc/modprobe.d/nfsrdma.conf" "$stage/modprobe.conf"
 	fi
-	payload_build "$kernel" tests/adapter "$modules/updates"
+	payload_test_module "$kernel" tests/adapter "$modules/updates"
 	depmod -b "$stage" "$release"
 }
 

@@ -111,7 +111,7 @@ plan_add() {
 
 # Every lab on the debug kernel ends by unloading and looking for leaks.
 plan_close_lab() {
-	((${#PLAN_NAME[@]})) && [[ ${PLAN_MACHINE[-1]} == *debug* ]] || return 0
+	((${#PLAN_NAME[@]})) && [[ ${PLAN_MACHINE[-1]} == *'kernel debug '* ]] || return 0
 	plan_add "${PLAN_MACHINE[-1]}" "${PLAN_ENDS[-1]}" "${PLAN_NAME[-1]%%/*}/$LEAK_SCAN" \
 		400 yes '' assert_no_leak_after_unload
 }

@@ -31,7 +31,7 @@ resume_has_passed() {
 resume_record_pass() {
 	[[ -n $LEDGER ]] || return 0
 	UNSCANNED+=("${PLAN_MACHINE[$1]}|${PLAN_ENDS[$1]}|${PLAN_NAME[$1]}")
-	[[ ${PLAN_MACHINE[$1]} != *debug* || ${PLAN_NAME[$1]} == */$LEAK_SCAN ]] || return 0
+	[[ ${PLAN_MACHINE[$1]} != *'kernel debug '* || ${PLAN_NAME[$1]} == */$LEAK_SCAN ]] || return 0
 	printf '%s\n' "${UNSCANNED[@]}" >>"$LEDGER"
 	UNSCANNED=()
 }

@@ -4,6 +4,7 @@
 
 lab quick host
 scenario bad-options bad_options
+scenario unfit-kernel-directory unfit_kernel_directory
 scenario host-ignores-what-guests-defer guests_defer
 scenario runner-resumes runner_resumes
 
@@ -11,6 +12,7 @@ lab full host
 scenario --timeout 900 script-status script_status
 scenario --timeout 900 kernel-panic lab_fails "on_server 'echo c >/proc/sysrq-trigger'" 'Kernel panic'
 scenario --timeout 900 time-limit lab_fails 'sleep infinity' 'time limit' --timeout 5
+scenario --timeout 1800 kernel-directory-without-9p kernel_directory_without_9p
 scenario --timeout 1200 runner-counts-failures runner_counts_failures
 
 STOCK=(--client stock --server stock)
@@ -26,6 +28,63 @@ bad_options() {
 	assert_status 2 scripts/lab run "$SCRATCH/absent"
 	assert_status 2 tests/lab/run no-such-suite
 	LAB_SEED=x assert_status 2 tests/lab/run --list
+}
+
+# refuses_kernel DIRECTORY MESSAGE [OPTION...]
+refuses_kernel() {
+	assert_match "$(assert_status 2 scripts/lab run --server-kernel "$1" "${@:3}" /dev/null 2>&1)" "$2"
+}
+
+unfit_kernel_directory() {
+	local tree=$SCRATCH/linux
+
+	refuses_kernel "$tree" 'no such kernel or directory'
+	mkdir -p "$tree"/{include/config,arch/x86/boot}
+	grep -v '9P\|SIW' scripts/debug-kernel.config >"$tree/.config"
+	printf 'CONFIG_%s=y\n' X86_64 TRACING >>"$tree/.config"
+	touch "$tree"/{include/config/kernel.release,Module.symvers,modules.order,modules.builtin}
+	refuses_kernel "$tree" 'is not a built kernel: it has no arch/x86/boot/bzImage'
+	touch "$tree/arch/x86/boot/bzImage"
+	refuses_kernel "$tree" 'built without CONFIG_9P_FS or CONFIG_VIRTIO_FS, '
+	echo CONFIG_VIRTIO_FS=m >>"$tree/.config"
+	refuses_kernel "$tree" 'built without CONFIG_RDMA_SIW$' --kernel debug --provider siw
+	assert_match "$(tests/lab/run --lab "--kernel $tree" --list transport/v3)" "^transport/v3 \[$tree "
+	sed -i /XPRT_RDMA/s/=m/=y/ "$tree/.config"
+	refuses_kernel "$tree" 'has rpcrdma built in'
+}
+
+# Lays out Debian's kernel as its build left it, with virtiofs and without 9p.
+make_kernel_directory() {
+	local tree=$1 kernel modules
+
+	kernel=$(bash -c '. scripts/lib/lab.sh; KERNEL_MODULES+="|fs/fuse"; kernel_dir 6.12' lab)
+	modules=$kernel/lib/modules/$(<"$kernel/release")
+	mkdir -p "$tree"
+	cp -r "$kernel/headers/." "$tree"
+	ln -sfn "$(realpath "$kernel/headers/scripts")" "$tree/scripts"
+	ln -sfn "$(realpath "$kernel/headers/tools")" "$tree/tools"
+	sed -i /9P/d "$tree/.config"
+	cp "$kernel/release" "$tree/include/config/kernel.release"
+	install -D "$kernel/image" "$tree/arch/x86/boot/bzImage"
+	cp -r "$modules"/kernel/. "$modules"/modules.builtin{,.modinfo} "$tree"
+	find "$modules/kernel" -name '*.ko' ! -name '9p*' -printf '%P\n' >"$tree/modules.order"
+}
+
+kernel_directory_without_9p() {
+	make_kernel_directory "$SCRATCH/linux"
+	defer rm -rf "$(bash -c '. scripts/lib/lab.sh; kernel_dir "$1"' lab "$(realpath "$SCRATCH/linux")")"
+	LAB_PROGRAMS=no scripts/lab run --kernel "$SCRATCH/linux" --server-kernel 6.12 <(
+		cat <<-'EOF'
+			set -ex
+			grep -q '^share /share virtiofs ' /proc/mounts
+			on_server "grep -q '^share /share 9p ' /proc/mounts"
+			test -d /sys/module/nfsrdma_client
+			mount -o rdma,port=2050,vers=3 "$SERVER:/export" /mnt
+			cp /src/COPYING /mnt
+			umount /mnt
+			on_server 'cmp /src/COPYING /export/COPYING'
+		EOF
+	)
 }
 
 guests_defer() {
