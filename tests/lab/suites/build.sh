@@ -10,6 +10,7 @@ scenario missing-headers-are-named missing_headers
 lab full host
 scenario --timeout 3600 programs-with-gcc-11-and-no-metrics programs_without_metrics
 scenario --timeout 900 missing-option-is-named missing_option
+scenario --timeout 900 unsupported-kernel-is-named unsupported_kernel
 for kernel in 6.1 6.12 7; do
 	scenario --timeout 1800 "no-warning-on-$kernel" builds_without_warning $kernel x86-64
 done
@@ -67,6 +68,29 @@ missing_option() {
 		CONFIG_INFINIBAND_ADDR_TRANS= 2>&1)
 	assert_match "$output" '^nfsrdma: .* built without CONFIG_INFINIBAND_ADDR_TRANS$'
 	assert_no_match "$output" 'error:'
+}
+
+# dkms_exclusion KDIR
+# Prints what DKMS would be told when it is about to build.
+dkms_exclusion() {
+	# shellcheck disable=SC2016 # the inner shell expands it
+	action=build kernel_source_dir=$1 bash -c '. ./dkms.conf; echo "$BUILD_EXCLUSIVE_KERNEL"'
+}
+
+# The stand-in for an old kernel is one whose svc_xprt.h declares nothing.
+unsupported_kernel() {
+	local headers output line='^nfsrdma: kernel [^ ]+ is not supported, and keeps its own rpcrdma: '
+
+	headers=$(host_library kernel_dir 6.12)/headers
+	assert_eq "$(dkms_exclusion "$headers" 2>&1)" '' "what excludes a supported kernel"
+
+	export KCPPFLAGS=-DSUNRPC_SVC_XPRT_H
+	output=$(assert_fails host_library modules_make "$headers" "$SCRATCH/tree" kernel 2>&1)
+	assert_match "$output" "$line"
+	assert_no_match "$output" 'error:'
+	assert_eq "$(dkms_exclusion "$headers" 2>"$SCRATCH/err")" '^$' "the kernels that DKMS may build for"
+	assert_match "$(<"$SCRATCH/err")" "$line"
+	assert_eq "$(wc -l <"$SCRATCH/err")" 1 "the number of lines"
 }
 
 # builds_without_warning KERNEL MACHINE
