@@ -102,14 +102,19 @@ int nfsrdma_frwr_barrier_create(struct nfsrdma_client_queue *queue)
 	return PTR_ERR_OR_ZERO(mr);
 }
 
-/* Depending on its version, rxe names the registration or only flushes it. */
+/*
+ * Depending on its version, rxe names the registration, only flushes it, or stops
+ * completing work. A path that has a standby is given up too soon to tell.
+ */
 void nfsrdma_frwr_note_ending(struct nfsrdma_client_queue *queue)
 {
 	const struct nfsrdma_error *error = &queue->base.error;
 
 	if (queue->registrations &&
 	    (error->cause == NFSRDMA_CAUSE_ADAPTER_ERROR ||
-	     error->work == NFSRDMA_WORK_REGISTER))
+	     error->work == NFSRDMA_WORK_REGISTER ||
+	     (error->cause == NFSRDMA_CAUSE_PEER_SILENT && !error->work &&
+	      !READ_ONCE(queue->base.keepalive.has_standby))))
 		WRITE_ONCE(queue->client->replayed_at, jiffies);
 }
 
