@@ -45,7 +45,9 @@ built_kernel_recipe() {
 	echo "$release" >release
 	cp "$tree/arch/x86/boot/bzImage" image
 	ln -s "$tree" headers
-	built_kernel_has "$tree" 9P_FS && built_kernel_has "$tree" NET_9P_VIRTIO || touch needs-virtiofs
+	if ! built_kernel_has "$tree" 9P_FS || ! built_kernel_has "$tree" NET_9P_VIRTIO; then
+		touch needs-virtiofs
+	fi
 
 	all=work/lib/modules/$release
 	mkdir -p "$all/kernel"

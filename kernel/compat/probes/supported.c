@@ -11,4 +11,4 @@ static_assert(sizeof_field(struct genl_ops, maxattr));
 static_assert(RPC_TASK_MOVEABLE);
 
 /* Before sunrpc offered this to transports, it made the call itself. */
-static_assert(sizeof(&svc_xprt_received));
+static_assert(__same_type(svc_xprt_received, void(struct svc_xprt *)));
