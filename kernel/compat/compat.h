@@ -40,6 +40,16 @@
 #define folio_put put_page
 #endif
 
+#ifdef HAVE_HW_STATS_DESCS
+#define nfsrdma_hw_stat_name(stats, index) ((stats)->descs[index].name)
+#else
+#define nfsrdma_hw_stat_name(stats, index) ((stats)->names[index])
+#endif
+
+#ifndef HAVE_FREE_HW_STATS
+#define rdma_free_hw_stats_struct kfree
+#endif
+
 /* One word used to hold the capabilities for the kernel and those for userspace. */
 #ifndef HAVE_KERNEL_CAP_FLAGS
 #define kernel_cap_flags device_cap_flags

@@ -3,6 +3,7 @@
 #ifndef NFSRDMA_COMPAT_SUNRPC_H
 #define NFSRDMA_COMPAT_SUNRPC_H
 
+#include <linux/pagemap.h> /* older kernels declare release_pages() here */
 #include <linux/sunrpc/bc_xprt.h>
 #include <linux/sunrpc/stats.h>
 #include <linux/sunrpc/svc.h>

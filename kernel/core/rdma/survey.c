@@ -55,7 +55,8 @@ static void ask_losses(const struct rdma_cm_id *id, struct nfsrdma_port *port)
 	if (ops->get_hw_stats(id->device, stats, id->port_num, 0) >= 0) {
 		port->losses = 0;
 		for (i = 0; i < stats->num_counters; i++)
-			if (nfsrdma_counts_losses(stats->descs[i].name))
+			if (nfsrdma_counts_losses(
+				    nfsrdma_hw_stat_name(stats, i)))
 				port->losses += stats->value[i];
 	}
 	rdma_free_hw_stats_struct(stats);
