@@ -12,7 +12,7 @@ KERNEL_REPORT+='|kmemleak: [0-9]+ new suspected|BUG [^ ]+ .*: |-+\[ cut here)'
 KERNEL_ARGUMENTS='loglevel=5 printk.devkmsg=on oops=panic sysrq_always_enabled'
 KERNEL_ARGUMENTS+=' nokaslr mitigations=off cryptomgr.notests no_timer_check tsc=reliable'
 KERNEL_ARGUMENTS+=' watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 rcupdate.rcu_expedited=1'
-KERNEL_ARGUMENTS+=' net.ifnames=0 apparmor=0 audit=0 log_buf_len=4M'
+KERNEL_ARGUMENTS+=' net.ifnames=0 apparmor=0 audit=0 log_buf_len=4M random.trust_cpu=on'
 
 declare -A OPTION KERNEL ROOT INITRD GUEST_PID=()
 ROLES=(client)

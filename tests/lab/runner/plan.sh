@@ -53,15 +53,14 @@ lab_wanted() {
 
 # lab quick|full [host | OPTION...]
 lab() {
-	local tier=$1 words
+	local tier=$1
 	shift
 
 	[[ $tier == quick || $tier == full ]] || die "$SUITE: a lab is quick or full, not $tier"
 	[[ -z $GROUP_CLOSED ]] || GROUP_LABS=() GROUP_CLOSED=''
 	[[ $tier == quick || -n $FULL ]] || return 0
 	if [[ -v FORCED_LAB && $* != host ]]; then
-		read -ra words <<<"$FORCED_LAB"
-		GROUP_LABS=("$(lab_describe "${words[@]}")")
+		GROUP_LABS=("$FORCED_DESCRIPTION")
 	elif lab_wanted "$@"; then
 		GROUP_LABS+=("$(lab_describe "$@")")
 	fi
@@ -90,8 +89,10 @@ scenario() {
 }
 
 plan_declarations() {
-	local file
+	local file words
 
+	read -ra words <<<"${FORCED_LAB-}"
+	FORCED_DESCRIPTION=$(lab_describe "${words[@]}")
 	for file in "$SUITES"/*.sh; do
 		(
 			SUITE=$(basename "$file" .sh) GROUP_LABS=() GROUP_CLOSED=''

@@ -71,14 +71,17 @@ make_kernel_directory() {
 }
 
 kernel_directory_without_9p() {
+	local copy
+
 	make_kernel_directory "$SCRATCH/linux"
-	defer rm -rf "$(bash -c '. scripts/lib/lab.sh; kernel_dir "$1"' lab "$(realpath "$SCRATCH/linux")")"
-	LAB_PROGRAMS=no scripts/lab run --kernel "$SCRATCH/linux" --server-kernel 6.12 <(
+	copy=$(bash -c '. scripts/lib/lab.sh; kernel_dir "$1"' lab "$(realpath "$SCRATCH/linux")")
+	defer rm -rf "$copy"{,.lock,.log} "build/modules/${copy##*/}"{,.lock}
+	LAB_PROGRAMS=no scripts/lab run "${STOCK[@]}" --kernel "$SCRATCH/linux" --server-kernel 6.12 <(
 		cat <<-'EOF'
 			set -ex
 			grep -q '^share /share virtiofs ' /proc/mounts
 			on_server "grep -q '^share /share 9p ' /proc/mounts"
-			test -d /sys/module/nfsrdma_client
+			modprobe nfsrdma_adapter
 			mount -o rdma,port=2050,vers=3 "$SERVER:/export" /mnt
 			cp /src/COPYING /mnt
 			umount /mnt
