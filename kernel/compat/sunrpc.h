@@ -3,6 +3,7 @@
 #ifndef NFSRDMA_COMPAT_SUNRPC_H
 #define NFSRDMA_COMPAT_SUNRPC_H
 
+#include <linux/pagemap.h> /* older kernels declare release_pages() here */
 #include <linux/sunrpc/bc_xprt.h>
 #include <linux/sunrpc/stats.h>
 #include <linux/sunrpc/svc.h>
@@ -88,12 +89,15 @@ static inline bool nfsrdma_queue_callback(struct rpc_rqst *rqst)
 	set_bit(RPC_BC_PA_IN_USE, &rqst->rq_bc_pa_state);
 #ifdef HAVE_CALLBACK_LWQ
 	lwq_enqueue(&rqst->rq_bc_list, &serv->sv_cb_list);
-	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
 #else
 	spin_lock(&serv->sv_cb_lock);
 	list_add_tail(&rqst->rq_bc_list, &serv->sv_cb_list);
 	spin_unlock(&serv->sv_cb_lock);
+#endif
+#ifdef HAVE_CALLBACK_WAITQ
 	wake_up(&serv->sv_cb_waitq);
+#else
+	svc_pool_wake_idle_thread(&serv->sv_pools[0]);
 #endif
 	return true;
 }
