@@ -392,6 +392,8 @@ static int send_call(struct nfsrdma_client_queue *queue, struct rpc_rqst *rqst)
 	u32 xid = be32_to_cpu(rqst->rq_xid);
 	int err;
 
+	if (nfsrdma_task_pending_error(rqst->rq_task))
+		return 0;
 	switch (nfsrdma_clear_call(queue, rqst)) {
 	case NFSRDMA_CLEARED:
 		break;

@@ -151,6 +151,10 @@ static void reply_wait_ended(struct rpc_task *task)
 	struct nfsrdma_client *client = nfsrdma_client_of(rqst->rq_xprt);
 	bool timed_out = task->tk_status == -ETIMEDOUT, asleep;
 
+	if (nfsrdma_task_exit_if_failed(task)) {
+		nfsrdma_call_fence(client, rqst, timed_out);
+		return;
+	}
 	if (unlikely(timed_out)) {
 		spin_lock(&client->lock);
 		asleep = sleep_again(client, task);
@@ -179,6 +183,8 @@ void nfsrdma_timeout_await_reply(struct rpc_task *task)
 	struct rpc_rqst *rqst = task->tk_rqstp;
 	unsigned long now = jiffies;
 
+	if (nfsrdma_task_exit_if_failed(task))
+		return;
 	rpc_sleep_on_timeout(
 		&rqst->rq_xprt->pending, task, reply_wait_ended,
 		nfsrdma_rqst_is_unsent(rqst) ? now : reply_deadline(rqst, now));

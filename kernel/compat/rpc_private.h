@@ -89,6 +89,40 @@ static inline void nfsrdma_task_on_wake(struct rpc_task *task,
 }
 
 /*
+ * End the task of @rqst with @err, whatever it was about to do. Older kernels do
+ * not look at tk_rpc_status, and would send the call again at once. There the
+ * request stays in the receive queue, so that its task comes to wait for a reply,
+ * and the transport ends it with nfsrdma_task_exit_if_failed().
+ */
+static inline void nfsrdma_rqst_fail(struct rpc_rqst *rqst, int err)
+{
+	lockdep_assert_held(&rqst->rq_xprt->queue_lock);
+	cmpxchg(&rqst->rq_task->tk_rpc_status, 0, err);
+	if (IS_ENABLED(HAVE_RPC_STATUS_ENDS_TASK))
+		xprt_complete_rqst(rqst->rq_task, 0);
+	else
+		rpc_wake_up_queued_task(&rqst->rq_xprt->pending, rqst->rq_task);
+}
+
+/* The error that the transport has yet to end @task with, or 0. */
+static inline int nfsrdma_task_pending_error(const struct rpc_task *task)
+{
+	return IS_ENABLED(HAVE_RPC_STATUS_ENDS_TASK) ?
+		       0 :
+		       READ_ONCE(task->tk_rpc_status);
+}
+
+/* For the running @task. Returns whether it will now exit. */
+static inline bool nfsrdma_task_exit_if_failed(struct rpc_task *task)
+{
+	int err = nfsrdma_task_pending_error(task);
+
+	if (err)
+		rpc_exit(task, err);
+	return err;
+}
+
+/*
  * Whether a call that an earlier connection carried still waits for a credit. One
  * that is just leaving may pass for such a call.
  */

@@ -69,6 +69,8 @@ static inline void nfsrdma_svc_release_replaced(struct svc_rqst *rqstp)
 {
 #ifdef HAVE_SVC_FOLIO_BATCH
 	folio_batch_release(&rqstp->rq_fbatch);
+#elif defined(HAVE_SVC_PAGEVEC)
+	pagevec_release(&rqstp->rq_pvec);
 #endif
 }
 

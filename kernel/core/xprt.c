@@ -7,6 +7,7 @@
 #include <linux/sunrpc/addr.h>
 #include <linux/sunrpc/clnt.h>
 
+#include "compat/rpc_private.h"
 #include "core/address.h"
 #include "core/xprt.h"
 
@@ -210,10 +211,10 @@ EXPORT_SYMBOL_GPL(nfsrdma_xprt_buf_free);
 void nfsrdma_xprt_complete(struct rpc_rqst *rqst, int result)
 {
 	lockdep_assert_held(&rqst->rq_xprt->queue_lock);
-	/* Unlike tk_status, this ends the task whatever it was about to do. */
-	if (result < 0)
-		cmpxchg(&rqst->rq_task->tk_rpc_status, 0, result);
-	xprt_complete_rqst(rqst->rq_task, max(result, 0));
+	if (unlikely(result < 0))
+		nfsrdma_rqst_fail(rqst, result);
+	else
+		xprt_complete_rqst(rqst->rq_task, result);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_xprt_complete);
 

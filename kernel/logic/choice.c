@@ -199,7 +199,7 @@ struct nfsrdma_path *nfsrdma_trial_path(struct nfsrdma_step *step,
 	}
 	if (!best && step->now >= group->next_standby_check)
 		best = oldest;
-	if (best)
+	if (best && !best->is_undecided)
 		group->next_standby_check = step->now + STANDBY_PERIOD;
 	return best;
 }

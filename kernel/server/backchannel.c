@@ -10,6 +10,7 @@
 #include <linux/module.h>
 #include <linux/sunrpc/sched.h>
 
+#include "compat/rpc_private.h"
 #include "core/rdma/scatter.h"
 #include "core/xprt.h"
 #include "server/post.h"
@@ -100,6 +101,21 @@ static int callback_send_request(struct rpc_rqst *rqst)
 	return err;
 }
 
+static void callback_wait_ended(struct rpc_task *task)
+{
+	if (READ_ONCE(task->tk_rqstp->rq_reply_bytes_recvd))
+		task->tk_status = 0;
+	nfsrdma_task_exit_if_failed(task);
+}
+
+static void callback_await_reply(struct rpc_task *task)
+{
+	if (nfsrdma_task_exit_if_failed(task))
+		return;
+	xprt_wait_for_reply_request_def(task);
+	nfsrdma_task_on_wake(task, callback_wait_ended);
+}
+
 /* Only the client can make a new connection. */
 static void callback_connect(struct rpc_xprt *xprt, struct rpc_task *task)
 {
@@ -130,7 +146,7 @@ static const struct rpc_xprt_ops callback_ops = {
 	.buf_alloc = nfsrdma_xprt_buf_alloc,
 	.buf_free = nfsrdma_xprt_buf_free,
 	.send_request = callback_send_request,
-	.wait_for_reply_request = xprt_wait_for_reply_request_def,
+	.wait_for_reply_request = callback_await_reply,
 	.close = callback_close,
 	.destroy = callback_destroy,
 	.enable_swap = nfsrdma_xprt_enable_swap,

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sunrpc/sched.h>
+
+/* It came with the scheduler's test of tk_rpc_status. */
+static_assert(sizeof(&rpc_task_set_rpc_status));
