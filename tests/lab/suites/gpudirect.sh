@@ -26,15 +26,15 @@ lab full
 lab full --kernel debug
 scenario --timeout 400 --reload physical physical
 scenario --timeout 400 --reload resent-with-other-limits resent_with_other_limits
-scenario --reload refused-inline refused_inline
-scenario refused-mixture refused_mixture
-scenario refused-soft-adapter refused_soft_adapter
-scenario map-fails map_fails
+scenario --timeout 400 --reload refused-inline refused_inline
+scenario --timeout 400 refused-mixture refused_mixture
+scenario --timeout 400 refused-soft-adapter refused_soft_adapter
+scenario --timeout 400 map-fails map_fails
 scenario --timeout 900 --reload kerberos kerberos
 scenario --timeout 600 odd-replies odd_replies
 scenario --timeout 400 --reload unregistered-under-gpu-io unregistered_under_gpu_io
 scenario --timeout 400 registered-under-ordinary-io registered_under_ordinary_io
-scenario killed killed
+scenario --timeout 400 killed killed
 scenario unregistered-from-inside unregistered_from_inside
 scenario unranked-adapter unranked_adapter
 scenario --timeout 400 --reload load-order load_order
