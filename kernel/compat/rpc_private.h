@@ -98,18 +98,21 @@ static inline void nfsrdma_rqst_fail(struct rpc_rqst *rqst, int err)
 {
 	lockdep_assert_held(&rqst->rq_xprt->queue_lock);
 	cmpxchg(&rqst->rq_task->tk_rpc_status, 0, err);
-	if (IS_ENABLED(HAVE_RPC_STATUS_ENDS_TASK))
-		xprt_complete_rqst(rqst->rq_task, 0);
-	else
-		rpc_wake_up_queued_task(&rqst->rq_xprt->pending, rqst->rq_task);
+#ifdef HAVE_RPC_STATUS_ENDS_TASK
+	xprt_complete_rqst(rqst->rq_task, 0);
+#else
+	rpc_wake_up_queued_task(&rqst->rq_xprt->pending, rqst->rq_task);
+#endif
 }
 
 /* The error that the transport has yet to end @task with, or 0. */
 static inline int nfsrdma_task_pending_error(const struct rpc_task *task)
 {
-	return IS_ENABLED(HAVE_RPC_STATUS_ENDS_TASK) ?
-		       0 :
-		       READ_ONCE(task->tk_rpc_status);
+#ifdef HAVE_RPC_STATUS_ENDS_TASK
+	return 0;
+#else
+	return READ_ONCE(task->tk_rpc_status);
+#endif
 }
 
 /* For the running @task. Returns whether it will now exit. */
