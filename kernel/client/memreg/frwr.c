@@ -156,8 +156,8 @@ struct ib_send_wr *nfsrdma_frwr_barrier(struct nfsrdma_client_queue *queue,
 	queue->barrier = (struct ib_send_wr){
 		.next = next,
 		.opcode = IB_WR_LOCAL_INV,
-		.send_flags =
-			IB_SEND_FENCE, /* older rxe waits only with this */
+		/* Older rxe holds an invalidation back only with this. */
+		.send_flags = IB_SEND_FENCE,
 		.ex.invalidate_rkey = queue->barrier_mr->rkey,
 	};
 	return &queue->barrier;
