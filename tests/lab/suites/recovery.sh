@@ -238,6 +238,8 @@ silent_client() {
 	expect_silence
 	server nfsrdmactl tune --server keepalive=1s
 	nfs_mount 3
+	# The server announces its addresses after the first call. That Send must not meet the cut.
+	sleep 3
 	drop_rdma both
 	server wait_for 30 history_names "$SILENCE"
 	assert_json '.connections == []' server nfsrdmactl status --json
