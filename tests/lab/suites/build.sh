@@ -11,6 +11,8 @@ lab full host
 scenario --timeout 3600 programs-with-gcc-11-and-no-metrics programs_without_metrics
 scenario --timeout 900 missing-option-is-named missing_option
 scenario --timeout 900 unsupported-kernel-is-named unsupported_kernel
+scenario --timeout 900 unsupported-kernel-installs-with-dkms-3.0 kernel_hook bookworm autoinstall
+scenario --timeout 900 unsupported-kernel-installs-with-dkms-3.2 kernel_hook trixie kernel_postinst
 for kernel in 6.1 6.12 7; do
 	scenario --timeout 1800 "no-warning-on-$kernel" builds_without_warning $kernel x86-64
 done
@@ -91,6 +93,25 @@ unsupported_kernel() {
 	assert_eq "$(dkms_exclusion "$headers" 2>"$SCRATCH/err")" '^$' "the kernels that DKMS may build for"
 	assert_match "$(<"$SCRATCH/err")" "$line"
 	assert_eq "$(wc -l <"$SCRATCH/err")" 1 "the number of lines"
+}
+
+# kernel_hook DEBIAN-RELEASE ACTION
+# A kernel's package runs DKMS with ACTION, and is not installed if that fails.
+kernel_hook() {
+	local headers dkms output
+
+	headers=$(host_library kernel_dir 6.12)/headers
+	host_library eval "apt_use $1; apt_unpack ${SCRATCH@Q} dkms"
+	mkdir -p "$SCRATCH/modules/unsupported"
+	ln -s "$headers" "$SCRATCH/modules/unsupported/build"
+	make modules-install DESTDIR="$SCRATCH"
+	dkms=(fakeroot "$SCRATCH/usr/sbin/dkms" --dkmstree "$SCRATCH/var/lib/dkms"
+		--sourcetree "$SCRATCH/usr/src" --installtree "$SCRATCH/modules" --kernelsourcedir "$headers")
+	"${dkms[@]}" add "nfsrdma/$(<VERSION)"
+
+	output=$(KCPPFLAGS=-DSUNRPC_SVC_XPRT_H "${dkms[@]}" "$2" -k unsupported 2>&1) ||
+		fail "DKMS failed: $output"
+	assert_eq "$(grep -c '^nfsrdma: kernel .* is not supported' <<<"$output")" 1 "the number of lines"
 }
 
 # builds_without_warning KERNEL MACHINE
