@@ -35,16 +35,21 @@ assert_autoloads() {
 	write_and_verify 4
 }
 
-after_boot() {
-	[[ -z $(ls /src) ]] || fail "the guest has a checkout"
-	in_both 'systemctl is-active rdma-load-modules@rdma nfsrdmad'
+# /mnt runs on this version, with the tuning of /etc/nfsrdma.conf.
+assert_tuned_mount() {
 	assert_eq "$(</sys/module/nfsrdma_client/version)" "$VERSION"
 	assert_match "$(nfsrdmactl --version)" "$VERSION"
-	on_server 'test -d /sys/module/nfsrdma_server -a ! -d /sys/module/rpcrdma'
 	write_and_verify 4
 	assert_eq "$(nfsrdmactl status --json | jq -c '[.connections[] |
 		select(.role == "client" and .state == "connected") | .limits.credits.asked]')" \
 		'[24]' "the tuned credits"
+}
+
+after_boot() {
+	[[ -z $(ls /src) ]] || fail "the guest has a checkout"
+	in_both 'systemctl is-active rdma-load-modules@rdma nfsrdmad'
+	on_server 'test -d /sys/module/nfsrdma_server -a ! -d /sys/module/rpcrdma'
+	assert_tuned_mount
 
 	unload_transports
 	assert_autoloads nfsrdma_client nfsrdma_server
@@ -57,11 +62,16 @@ after_boot() {
 }
 
 stock_returns() {
+	local output
+
 	LAB_CLIENT=stock
 
-	# A kernel that DKMS has not built for: modprobe.d names absent modules.
+	# A kernel that DKMS skips, so that modprobe.d names absent modules. The stand-in for
+	# one that is not supported has an svc_xprt.h that declares nothing.
 	unload_transports
 	in_both "dkms remove nfsrdma/$VERSION -k $(uname -r) && test -e /lib/modprobe.d/nfsrdma.conf"
+	output=$(KCPPFLAGS=-DSUNRPC_SVC_XPRT_H /etc/kernel/postinst.d/dkms "$(uname -r)" 2>&1)
+	assert_match "$output" '^nfsrdma: kernel .* is not supported'
 	assert_autoloads rpcrdma rpcrdma
 
 	in_both 'dpkg --purge nfsrdma-dkms'
@@ -69,6 +79,27 @@ stock_returns() {
 		"what the package left"
 	unload_transports
 	assert_autoloads rpcrdma rpcrdma
+}
+
+# The steps of docs/installing.md, on a client that has booted with stock. DKMS compiles here.
+make_install() {
+	LAB_CLIENT=stock write_and_verify 4
+	make -C /root/nfsrdma install
+	assert_match "$(dkms status)" "^nfsrdma/$VERSION, $(uname -r), .*: installed$"
+	nfs_umount
+	nfsrdmactl activate
+	systemctl enable --now nfsrdmad
+	mount /mnt
+	assert_tuned_mount
+
+	nfs_umount
+	nfsrdmactl deactivate
+	systemctl disable --now nfsrdmad
+	make -C /root/nfsrdma uninstall
+	assert_eq "$(dkms status; find /lib/modules /etc/modprobe.d /usr/{local,src} ! -type d -name 'nfsrdma*')" \
+		'' "what make uninstall left"
+	mount /mnt
+	LAB_CLIENT=stock write_and_verify 4
 }
 
 "$1"
