@@ -170,6 +170,9 @@ static void reply_wait_ended(struct rpc_task *task)
 			task->tk_status = 0;
 		return;
 	}
+	/* The close that the fence waited for may have failed the call. */
+	if (nfsrdma_task_exit_if_failed(task))
+		return;
 	allow_for_reconnect(client, task);
 	if (nfsrdma_rqst_is_unsent(rqst)) {
 		nfsrdma_rqst_forget_connection(rqst);

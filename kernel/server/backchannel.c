@@ -3,6 +3,9 @@
  * The transport on which nfsd calls an NFSv4.1 client back, down the client's
  * own connection (RFC 8167). It has one slot, so it is within any grant.
  *
+ * A callback that cannot be carried ends the connection. If only its task
+ * failed, nfsd would send it again at once, for as long as the connection lasts.
+ *
  * The svc_xprt holds this transport, which holds the server structure but not
  * the svc_xprt, so there is no cycle.
  */
@@ -10,7 +13,6 @@
 #include <linux/module.h>
 #include <linux/sunrpc/sched.h>
 
-#include "compat/rpc_private.h"
 #include "core/rdma/scatter.h"
 #include "core/xprt.h"
 #include "server/post.h"
@@ -20,14 +22,12 @@ static struct nfsrdma_server_conn *server_of(struct rpc_xprt *xprt)
 	return nfsrdma_server_conn_of(xprt->bc_xprt);
 }
 
-static int copy_reply(const struct nfsrdma_server_call *call,
+static u32 copy_reply(const struct nfsrdma_server_call *call,
 		      struct xdr_buf *xdr)
 {
 	const struct nfsrdma_header *header = &call->header;
 	u32 length = call->buffer.length - header->size;
 
-	if (header->proc == NFSRDMA_ERROR || nfsrdma_header_has_chunks(header))
-		return -EIO;
 	length = min_t(u32, length, xdr->head[0].iov_len);
 	nfsrdma_buffer_read(&call->buffer, header->size, xdr->head[0].iov_base,
 			    length);
@@ -39,18 +39,25 @@ void nfsrdma_callback_receive(struct nfsrdma_server_conn *sconn,
 {
 	/* Pairs with callback_setup(). */
 	struct rpc_xprt *xprt = smp_load_acquire(&sconn->xprt.xpt_bc_xprt);
+	const struct nfsrdma_header *header = &call->header;
+	bool is_usable = header->proc != NFSRDMA_ERROR &&
+			 !nfsrdma_header_has_chunks(header);
 	struct rpc_rqst *rqst = NULL;
 
 	if (xprt) {
 		spin_lock(&xprt->queue_lock);
-		rqst = xprt_lookup_rqst(xprt, cpu_to_be32(call->header.xid));
-		if (rqst)
-			nfsrdma_xprt_complete(
-				rqst, copy_reply(call, &rqst->rq_rcv_buf));
+		rqst = xprt_lookup_rqst(xprt, cpu_to_be32(header->xid));
+		if (rqst && is_usable)
+			xprt_complete_rqst(rqst->rq_task,
+					   copy_reply(call, &rqst->rq_rcv_buf));
 		spin_unlock(&xprt->queue_lock);
 	}
 	if (!rqst)
 		nfsrdma_count(&sconn->conn, BAD_MESSAGES, 1);
+	else if (!is_usable)
+		nfsrdma_queue_fail(
+			&sconn->queue, NFSRDMA_CAUSE_PROTOCOL_ERROR,
+			"the client refused a callback, or answered it in chunks");
 }
 
 static int send_callback(struct nfsrdma_server_conn *sconn,
@@ -63,11 +70,11 @@ static int send_callback(struct nfsrdma_server_conn *sconn,
 
 	if (NFSRDMA_HEADER_MIN + length >
 	    sconn->queue.params.negotiated.inline_send) {
-		nfsrdma_conn_complain(
-			&sconn->conn, NFSRDMA_CAUSE_MESSAGE_TOO_LONG, xid,
-			"a callback of %u bytes does not fit inline", length);
-		nfsrdma_xprt_fail(rqst->rq_xprt, xid, -EIO);
-		return 0;
+		nfsrdma_queue_fail(&sconn->queue,
+				   NFSRDMA_CAUSE_MESSAGE_TOO_LONG,
+				   "a callback of %u bytes does not fit inline",
+				   length);
+		return -ENOTCONN;
 	}
 	if (!nfsrdma_flow_alloc(sconn, &send, NFSRDMA_HEADER_MIN, length))
 		return -ENOTCONN;
@@ -101,21 +108,6 @@ static int callback_send_request(struct rpc_rqst *rqst)
 	return err;
 }
 
-static void callback_wait_ended(struct rpc_task *task)
-{
-	if (READ_ONCE(task->tk_rqstp->rq_reply_bytes_recvd))
-		task->tk_status = 0;
-	nfsrdma_task_exit_if_failed(task);
-}
-
-static void callback_await_reply(struct rpc_task *task)
-{
-	if (nfsrdma_task_exit_if_failed(task))
-		return;
-	xprt_wait_for_reply_request_def(task);
-	nfsrdma_task_on_wake(task, callback_wait_ended);
-}
-
 /* Only the client can make a new connection. */
 static void callback_connect(struct rpc_xprt *xprt, struct rpc_task *task)
 {
@@ -146,7 +138,7 @@ static const struct rpc_xprt_ops callback_ops = {
 	.buf_alloc = nfsrdma_xprt_buf_alloc,
 	.buf_free = nfsrdma_xprt_buf_free,
 	.send_request = callback_send_request,
-	.wait_for_reply_request = callback_await_reply,
+	.wait_for_reply_request = xprt_wait_for_reply_request_def,
 	.close = callback_close,
 	.destroy = callback_destroy,
 	.enable_swap = nfsrdma_xprt_enable_swap,
