@@ -3,6 +3,7 @@
 
 #include <linux/sched/mm.h>
 
+#include "compat/rxe.h"
 #include "core/rdma/pool.h"
 #include "core/rdma/queue.h"
 
@@ -117,8 +118,10 @@ void nfsrdma_queue_close(struct nfsrdma_queue *queue)
 		stop_queue_pair(queue);
 	if (queue->ops->stopped)
 		queue->ops->stopped(queue);
-	if (queue->qp)
+	if (queue->qp) {
+		nfsrdma_rxe_let_packets_leave(queue->qp);
 		rdma_destroy_qp(queue->id);
+	}
 	if (queue->cq)
 		nfsrdma_cq_destroy(queue);
 	if (queue->ops->destroyed)
