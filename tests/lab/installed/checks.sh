@@ -87,6 +87,7 @@ make_install() {
 	make -C /root/nfsrdma install
 	assert_match "$(dkms status)" "^nfsrdma/$VERSION, $(uname -r), .*: installed$"
 	nfs_umount
+	systemctl stop nfs-server
 	nfsrdmactl activate
 	systemctl enable --now nfsrdmad
 	mount /mnt
