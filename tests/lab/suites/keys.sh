@@ -239,17 +239,17 @@ server_memory() {
 	server nfsrdmactl status --json | jq '[.connections[].memory_bytes] | add'
 }
 
-# Receive buffers are what a server's connection grows by.
+# Receive buffers are what a server's connection grows by, unless it shares a pool's.
 memory_limit() {
 	local limit=$((2 << 20))
 
 	tune_client inline=64k
-	tune_server memory-limit=$limit
+	tune_server memory-limit=$limit shared-receives=no
 	nfs_mount 3 nolock,wsize=32768
 	fio_verify --direct=1 --bs=4m --size=8m
 	assert_le "$(server_memory)" $limit "the server's memory"
 
-	server nfsrdmactl tune --server --reset
+	server nfsrdmactl tune --server --reset memory-limit
 	fio_verify --direct=1 --bs=4m --size=8m
 	assert_ge "$(server_memory)" $((limit + 1)) "the server's memory without the limit"
 }
