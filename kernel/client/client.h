@@ -249,6 +249,10 @@ nfsrdma_client_queue_get(struct nfsrdma_client *client);
 /* send.c */
 int nfsrdma_send_request(struct rpc_rqst *rqst);
 
+/* task.c */
+void nfsrdma_xprt_complete(struct rpc_rqst *rqst, int result);
+void nfsrdma_xprt_fail(struct rpc_xprt *xprt, u32 xid, int err);
+
 /* backchannel.c */
 void nfsrdma_callback_receive(struct nfsrdma_client_queue *queue,
 			      struct nfsrdma_buffer *buffer,

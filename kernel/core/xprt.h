@@ -44,9 +44,6 @@ void nfsrdma_xprt_exit(void);
 int nfsrdma_xprt_buf_alloc(struct rpc_task *task);
 void nfsrdma_xprt_buf_free(struct rpc_task *task);
 
-void nfsrdma_xprt_complete(struct rpc_rqst *rqst, int result);
-void nfsrdma_xprt_fail(struct rpc_xprt *xprt, u32 xid, int err);
-
 int nfsrdma_xprt_enable_swap(struct rpc_xprt *xprt);
 void nfsrdma_xprt_disable_swap(struct rpc_xprt *xprt);
 
