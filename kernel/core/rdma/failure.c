@@ -7,14 +7,16 @@
 #include "core/trace.h"
 
 /*
- * A flushed completion can arrive before the event that says why the queue pair
- * stopped. This is how long to wait for that event.
+ * A flushed completion or a refused call can come before the event that says
+ * why. This is how long to wait for that event.
  */
 #define REASON_TIMEOUT (HZ / 4)
 
 static void record(struct nfsrdma_queue *queue,
 		   const struct nfsrdma_error *error, bool final)
 {
+	/* Of two provisional errors, a refused call says more than a flush. */
+	bool says_more = final || error->errno;
 	unsigned long flags;
 
 	/*
@@ -22,7 +24,7 @@ static void record(struct nfsrdma_queue *queue,
 	 * ops->failed() has returned.
 	 */
 	spin_lock_irqsave(&queue->error_lock, flags);
-	if (!queue->failed || (final && !queue->error_final)) {
+	if (!queue->failed || (says_more && !queue->error_final)) {
 		queue->error = *error;
 		WRITE_ONCE(queue->error_final, final);
 		smp_mb(); /* wake_up_var() looks for the waiter without a lock */
@@ -41,7 +43,7 @@ static void record(struct nfsrdma_queue *queue,
  * @error: why; copied
  *
  * The first failure calls ops->failed(). The first error is kept, unless it was
- * provisional (a flush or a refused post that does not tell the reason) and has
+ * provisional (a flush or a refused call that does not tell the reason) and has
  * not been settled yet.
  *
  * Context: Any. Takes @queue->error_lock with interrupts off.
@@ -86,10 +88,16 @@ EXPORT_SYMBOL_GPL(nfsrdma_queue_fail);
 void nfsrdma_queue_fail_errno(struct nfsrdma_queue *queue, const char *action,
 			      int err)
 {
+	bool is_request = queue->conn->role == NFSRDMA_ROLE_SERVER &&
+			  !READ_ONCE(queue->connected);
 	struct nfsrdma_error error;
 
 	nfsrdma_error_from_errno(&error, action, err);
-	record(queue, &error, true);
+	/*
+	 * The CM returns -EINVAL for a request that its client has just
+	 * withdrawn, before it delivers the event that says so.
+	 */
+	record(queue, &error, !is_request || err != -EINVAL);
 }
 EXPORT_SYMBOL_GPL(nfsrdma_queue_fail_errno);
 

@@ -221,6 +221,15 @@ static int create_queues(struct nfsrdma_queue *queue, const char **action)
 	return err;
 }
 
+/* The CM has no attributes for a request that its client has withdrawn. */
+static bool is_withdrawn(struct nfsrdma_queue *queue)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT };
+	int mask;
+
+	return rdma_init_qp_attr(queue->id, &attr, &mask) != 0;
+}
+
 /*
  * A device's attributes do not give all its limits: mlx5 bounds the bytes in a
  * send queue, and other drivers need contiguous memory for one.
@@ -231,6 +240,8 @@ static bool shrink(struct nfsrdma_queue *queue, int err)
 	struct nfsrdma_requested requested;
 
 	if (err != -ENOMEM && err != -EINVAL && err != -E2BIG)
+		return false;
+	if (is_withdrawn(queue))
 		return false;
 	nfsrdma_settings_request(&params->settings, queue->conn->role,
 				 &requested);

@@ -36,6 +36,10 @@ scenario --timeout 400 bounce-buffers-run-out bounce_buffers_run_out
 lab quick --adapter mlx5
 scenario --reload send-queue-bytes send_queue_bytes
 
+lab full --adapter mlx5
+lab full --adapter mlx5 --kernel debug
+scenario withdrawn-while-built withdrawn_while_built
+
 lab full --adapter cxgb4 --kernel debug --provider siw
 scenario --reload iwarp-quirks iwarp_quirks
 
@@ -106,10 +110,10 @@ bounce_buffers_are() {
 
 # The server has room for less than one WRITE, and the client for two.
 bounce_buffers_run_out() {
-	local client server
+	local in_client in_server
 
 	wait_for 60 json_holds '.connections == []' server nfsrdmactl status --json
-	client=$(bounce_buffers_in_use) server=$(server bounce_buffers_in_use)
+	in_client=$(bounce_buffers_in_use) in_server=$(server bounce_buffers_in_use)
 	nfs_mount 3
 	defer both leave_bounce_buffers all
 	leave_bounce_buffers 2816
@@ -121,7 +125,7 @@ bounce_buffers_run_out() {
 
 	both leave_bounce_buffers all
 	nfs_umount
-	wait_for 60 bounce_buffers_are "$client" "$server"
+	wait_for 60 bounce_buffers_are "$in_client" "$in_server"
 }
 
 send_queue_bytes() {
@@ -147,6 +151,20 @@ iwarp_quirks() {
 renew_device() {
 	lab-rdma delete
 	lab-rdma add
+}
+
+# netem delivers each request together with its withdrawal. The CM takes that in while
+# the server waits for the adapter, and then refuses a queue pair for the request.
+withdrawn_while_built() {
+	nfs_mount 3
+	tc qdisc add dev eth0 root netem slot 3s 3s
+	for _ in {1..16}; do
+		assert_fails timeout 1 rping -c -a "$SERVER" -p 2050
+	done
+	tc qdisc delete dev eth0 root
+	server wait_for 30 history_names 'peer-closed|adapter-error'
+	write_and_verify 1
+	assert_json 'any(.. | .cause? == "adapter-error"; .) | not' server nfsrdmactl history --json
 }
 
 stale_connection() {
