@@ -28,20 +28,19 @@ constexpr auto advice = std::to_array<Advice>({
     {NFSRDMA_CAUSE_DEVICE_REMOVED,
      "Look in the kernel log for a driver reload, a firmware reset or a PCI error. Mounts "
      "resume when the adapter is back."},
-    {NFSRDMA_CAUSE_CM_STOPPED,
-     "Remove the device and add it again: 'rdma link delete DEVICE', then 'rdma link add DEVICE "
-     "type rxe netdev INTERFACE'. Mounts resume by themselves."},
     {NFSRDMA_CAUSE_PORT_DOWN,
      "Bring the interface up and check the cable and the switch port. An InfiniBand port that "
      "stays in INIT has no subnet manager."},
+    {NFSRDMA_CAUSE_CM_STOPPED,
+     "Remove the device and add it again: 'rdma link delete DEVICE', then 'rdma link add DEVICE "
+     "type rxe netdev INTERFACE'. Mounts resume by themselves."},
     {NFSRDMA_CAUSE_NO_RDMA_ROUTE,
      "Mount the server by its address on the RDMA network, or correct the route. 'ip route get "
      "SERVER' must name an interface that 'nfsrdmactl devices' lists."},
     {NFSRDMA_CAUSE_RDMA_BLOCKED,
      "Check that the server has an active RDMA port at that address, that both ends use the same "
      "RoCE version or InfiniBand partition, and that no firewall drops UDP port 4791. A server "
-     "with "
-     "soft-RoCE may also have stopped its CM."},
+     "with soft-RoCE may also have stopped its CM."},
     {NFSRDMA_CAUSE_NOT_ALLOWED,
      "On the server, 'nfsrdmactl history' says whether allow=no or max-connections refused the "
      "client, and 'nfsrdmactl tune --server --peer CLIENT' shows the rule. Set allow=yes or raise "

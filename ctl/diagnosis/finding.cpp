@@ -23,9 +23,13 @@ bool is_among(nfsrdma_cause cause, Causes causes) {
 
 // The ways in which a peer that cannot be reached, or has gone, shows itself.
 bool is_loss_of_contact(nfsrdma_cause cause) {
-    return is_among(cause, {NFSRDMA_CAUSE_NO_RDMA_ROUTE, NFSRDMA_CAUSE_PORT_DOWN,
-                            NFSRDMA_CAUSE_RDMA_BLOCKED, NFSRDMA_CAUSE_PEER_SILENT,
+    return is_among(cause, {NFSRDMA_CAUSE_RDMA_BLOCKED, NFSRDMA_CAUSE_PEER_SILENT,
                             NFSRDMA_CAUSE_RETRY_EXCEEDED, NFSRDMA_CAUSE_RPC_TIMEOUT});
+}
+
+bool follows_broken_path(nfsrdma_cause cause) {
+    return is_loss_of_contact(cause) ||
+           is_among(cause, {NFSRDMA_CAUSE_LINK_ERRORS, NFSRDMA_CAUSE_TCP_IN_USE});
 }
 
 // These come after faults, which may be what makes it slow.
@@ -40,18 +44,21 @@ bool leads_to(nfsrdma_cause root, nfsrdma_cause effect) {
     case NFSRDMA_CAUSE_SYMBOL_MISMATCH:
         return is_among(effect, {NFSRDMA_CAUSE_MODULE_MISSING, NFSRDMA_CAUSE_STOCK_LOADED});
     case NFSRDMA_CAUSE_DEVICE_REMOVED:
-    case NFSRDMA_CAUSE_CM_STOPPED:
+        return is_among(effect, {NFSRDMA_CAUSE_PORT_DOWN, NFSRDMA_CAUSE_NO_RDMA_ROUTE}) ||
+               follows_broken_path(effect);
     case NFSRDMA_CAUSE_PORT_DOWN:
+        return effect == NFSRDMA_CAUSE_NO_RDMA_ROUTE || follows_broken_path(effect);
     case NFSRDMA_CAUSE_NO_RDMA_ROUTE:
     case NFSRDMA_CAUSE_RDMA_BLOCKED:
     case NFSRDMA_CAUSE_PEER_SILENT:
-        return is_loss_of_contact(effect) ||
-               is_among(effect, {NFSRDMA_CAUSE_LINK_ERRORS, NFSRDMA_CAUSE_TCP_IN_USE});
+        return follows_broken_path(effect);
+    case NFSRDMA_CAUSE_CM_STOPPED:
+        return is_among(effect, {NFSRDMA_CAUSE_RDMA_BLOCKED, NFSRDMA_CAUSE_TCP_IN_USE});
     case NFSRDMA_CAUSE_WRONG_PORT:
     case NFSRDMA_CAUSE_NO_LISTENER:
         return is_among(effect, {NFSRDMA_CAUSE_NO_LISTENER, NFSRDMA_CAUSE_TCP_IN_USE});
     case NFSRDMA_CAUSE_BAD_CONFIG:
-        return is_loss_of_contact(effect);
+        return effect == NFSRDMA_CAUSE_NO_RDMA_ROUTE || is_loss_of_contact(effect);
     case NFSRDMA_CAUSE_NOT_ALLOWED:
         return effect == NFSRDMA_CAUSE_TCP_IN_USE;
     case NFSRDMA_CAUSE_PATH_MTU:

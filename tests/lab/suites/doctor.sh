@@ -194,8 +194,8 @@ probe_is_refused() {
 }
 
 memory_limit() {
-	on_server 'nfsrdmactl tune --server memory-limit=1M'
 	nfs_mount 3 nconnect=16,soft,timeo=20
+	on_server 'nfsrdmactl tune --server memory-limit=1M'
 	touch /mnt/{1..32} &
 	wait_for 60 probe_is_refused
 	doctor_names error memory-limit
@@ -215,7 +215,8 @@ link_errors() {
 own_port_down() {
 	port_down 0
 	doctor_names error port-down "$SERVER"
-	assert_report '.findings | length' 1
+	# Soft-RoCE also stops its CM if that has a message to send meanwhile.
+	assert_report '[.findings[] | select(.cause != "cm-stopped")] | length' 1
 }
 
 no_frwr() {

@@ -341,6 +341,32 @@ TEST_CASE("doctor puts the root cause first", "[doctor]") {
           "error port-down (rdma-blocked), warning stale-sysctl, warning peer-silent");
 }
 
+TEST_CASE("doctor does not blame a stopped CM for a port that is down", "[doctor]") {
+    HostFacts facts = healthy();
+    facts.stopped_cms = {facts.network.adapters[0].name};
+    ProbeResult probe =
+        probe_until(Stage::connect, ProbeFailure{.kind = ProbeFailure::Kind::no_answer});
+    probe.tcp_answers = true;
+    CHECK(outline(judge_host(facts, {probe})) == "error cm-stopped (rdma-blocked)");
+
+    facts.network.adapters.resize(1);
+    facts.network.adapters[0].ports[0].state = "down";
+    CHECK(outline(judge_host(facts, {probe})) == "error port-down (port-down), error cm-stopped");
+}
+
+TEST_CASE("doctor blames nothing beyond the port for a port that was down", "[doctor]") {
+    HostFacts facts = healthy();
+    facts.history = {ending(NFSRDMA_CAUSE_PORT_DOWN)};
+    ProbeResult probe =
+        probe_until(Stage::connect, ProbeFailure{.kind = ProbeFailure::Kind::no_answer});
+    probe.tcp_answers = false;
+    CHECK(outline(judge_host(facts, {probe})) == "error peer-silent, warning port-down");
+
+    facts.stopped_cms = {facts.network.adapters[0].name};
+    CHECK(outline(judge_host(facts, {probe})) ==
+          "error cm-stopped, error peer-silent, warning port-down");
+}
+
 TEST_CASE("doctor warns for as long as a mount runs on earlier settings", "[doctor]") {
     HostFacts facts = healthy();
     facts.snapshot.connections = {{.state = NFSRDMA_STATE_CONNECTED,
