@@ -6,7 +6,6 @@
 lab quick --cpus 2
 lab full --kernel debug
 lab full --kernel debug --provider siw
-lab full --adapter bounce
 lab full --adapter no-local-invalidate
 lab full --client stock --server stock
 scenario --reload read late_reply
@@ -14,6 +13,10 @@ scenario write timed_out write_block
 scenario --full read-timed-out timed_out read_block
 scenario read-killed killed list_directory
 scenario write-killed killed make_long_symlink
+
+# The others need the peer, and a program's verbs do not work behind bounce buffers.
+lab full --adapter bounce
+scenario --reload read late_reply
 
 lab full
 lab full --kernel debug
@@ -31,6 +34,11 @@ stall_server() {
 	touch /mnt-other/stall &
 	STALLED=$!
 	wait_for 30 on_server "grep -q sb_start_write\\\\\\|percpu_rwsem /proc/\$(pgrep -x nfsd)/stack"
+}
+
+# Whether the client may end the connection in place of invalidating a key.
+may_disconnect() {
+	[[ $LAB_CLIENT == stock || $LAB_ADAPTER == no-local-invalidate || -n ${PHYSICAL-} ]]
 }
 
 # nfsd answers a direct READ after the application has reused its buffer.
@@ -51,7 +59,7 @@ late_reply() {
 	expect_line reused
 	thaw_export
 	wait $STALLED
-	[[ $LAB_SERVER == stock || -n ${PHYSICAL-} ]] || await_remote_access
+	[[ $LAB_SERVER == stock ]] || may_disconnect || await_remote_access
 	write_and_verify 2 /mnt-other
 
 	echo >&7
@@ -129,11 +137,10 @@ begin_with_peer() {
 }
 
 # assert_fenced ACTION
-# Stock may end the connection instead.
 assert_fenced() {
 	local allowed=fenced
 
-	[[ $LAB_CLIENT != stock ]] || allowed+='|disconnected'
+	! may_disconnect || allowed+='|disconnected'
 	assert_match "$(peer_ask probe-fence)" "^($allowed)$"
 	("$1" 3)
 	assert_eq "$(peer_saw violations)" 0 "the number of calls that broke the RFCs"
