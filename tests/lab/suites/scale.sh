@@ -29,17 +29,17 @@ unloaded_memory() {
 	assert_le "${ours#* }" "${stock#* }" "the server's KiB for a connection"
 }
 
-# sunrpc closes a connection that is idle for five minutes, and the debug kernel needs longer.
+# sunrpc closes a connection that is idle for five minutes, and a scenario may need longer.
 keep_in_use() {
 	local dir i
 
 	((SECONDS >= ${NEXT_USE:-0})) || return 0
 	NEXT_USE=$((SECONDS + 120))
-	for dir in /mnt-1*; do
+	while read -r dir; do
 		for ((i = 0; i < 16; i++)); do
-			[[ -d $dir ]]
+			echo "$dir"
 		done
-	done
+	done < <(findmnt -nt nfs -o TARGET) | xargs stat -f >/dev/null
 }
 
 # add_connections COUNT HOST-NUMBER...
@@ -104,14 +104,16 @@ use_connections() {
 # add_clients FIRST LAST
 # Sets TOOK, in ms for each connection.
 add_clients() {
-	local number began
+	local number began spent=0
 
-	began=$(now_ms)
 	for ((number = $1; number <= $2; number++)); do
+		began=$(now_ms)
 		mount_as_client $number 3 nconnect=16 /export-tmpfs
 		use_connections $number
+		spent=$((spent + $(now_ms) - began))
+		keep_in_use
 	done
-	TOOK=$((($(now_ms) - began) / 16 / ($2 - $1 + 1)))
+	TOOK=$((spent / 16 / ($2 - $1 + 1)))
 	echo "up to $((16 * $2)) connections: $TOOK ms each, with its I/O"
 }
 
@@ -137,6 +139,8 @@ two_thousand() {
 
 	# The client's own memory, and two emulated CPUs' worth of keepalives, are not under test.
 	nfsrdmactl tune credits=8 keepalive=10m
+	# Each mount stands for a client, so it must keep to its own address.
+	nfsrdmactl tune remote-addrs=none
 	server nfsrdmactl tune --server keepalive=10m
 	on_server 'rpc.nfsd 32'
 	make_data /tmp/source 1
