@@ -31,7 +31,8 @@ refused_rail() {
 	doctor_names warning not-exported
 	await_io
 
-	export_to '*(rw)'
+	# The first address keeps its entries, since nfsd may fail a call whose entry goes.
+	export_to "$CLIENT(rw)" "$CLIENT2(rw)" "${@:2}"
 	wait_for 120 paths_are "$SERVER up 2, $SERVER2 up 2"
 	finish_io
 }

@@ -41,7 +41,8 @@ wrong_server() {
 
 	peer_start
 	peer_tell private-data $OFFER$OTHER_ID
-	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$CLIENT"
+	# With one usable path, a call that awaits its reply has no keepalive unless that is set.
+	nfsrdmactl tune --peer "$SERVER" "remote-addrs=$CLIENT" keepalive=5s
 	nfs_mount 3 nconnect=2
 	start_io
 	wait_for 60 paths_are "$SERVER up 2, $CLIENT skipped 0"

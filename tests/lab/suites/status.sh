@@ -152,9 +152,9 @@ many_connections() {
 
 	strace -o /tmp/trace -e trace=sendmsg,sendto nfsrdmactl status >/tmp/status
 	assert_eq "$(grep -cE ' connected .* /mnt-1[01][0-9]$' /tmp/status)" 256
-	# To find the family, to dump the connections, and to dump the listeners.
+	# For the family, the connections, the listeners and the modules' information.
 	requests=$(grep -c ^send /tmp/trace)
-	assert_eq "$requests" 3 "the number of netlink requests"
+	assert_eq "$requests" 4 "the number of netlink requests"
 	assert_json '.connections | length == 256' server nfsrdmactl status --json
 }
 
