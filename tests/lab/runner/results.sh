@@ -46,7 +46,6 @@ results_summarise() {
 		printf '  %s\n' "${FAILED[@]}"
 	else
 		rm -rf "$RESULTS"
-		resume_finish
 	fi
 	echo "$((PASSED + PLAN_RESUMED)) passed, ${#FAILED[@]} failed"
 	((!${#FAILED[@]}))

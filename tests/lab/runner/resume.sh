@@ -41,7 +41,9 @@ resume_forget_unscanned() {
 	UNSCANNED=()
 }
 
-# A run that got to the end without a failure leaves nothing to resume.
+# resume_finish [PATTERN...]
+# A run without a failure leaves nothing to resume, unless it selected only a part.
 resume_finish() {
-	[[ -z $LEDGER ]] || rm -f "$BUILD"/tests/passed.*
+	[[ -n $LEDGER && -n $FULL && $# == 0 && ! -v FORCED_LAB && ! -v ONLY_LABS ]] || return 0
+	rm -f "$BUILD"/tests/passed.*
 }

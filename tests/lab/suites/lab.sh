@@ -99,7 +99,7 @@ guests_defer() {
 
 # In a copy of the runner, whose tree can be changed.
 runner_resumes() {
-	local run=("$SCRATCH/tree/tests/lab/run" --resume)
+	local run=("$SCRATCH/tree/tests/lab/run" --full --resume)
 
 	mkdir -p "$SCRATCH"/tree/{tests/lab/suites,build}
 	cp -r --parents scripts tests/lab/{run,runner,lib} "$SCRATCH/tree"
@@ -111,6 +111,7 @@ runner_resumes() {
 	export LAB_PROGRAMS=no
 
 	assert_status 1 "${run[@]}"
+	"${run[@]}" example/counts
 	assert_status 1 "${run[@]}"
 	assert_eq "$(<"$SCRATCH/tree/build/count")" x "the runs of a scenario that passed"
 	touch "$SCRATCH/tree/changed"
