@@ -24,10 +24,21 @@ tsc_argument() {
 		awk '$1 == "bogomips" { printf "tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
 }
 
+# QEMU 7.2 can leave junk in EFLAGS after cmpxchg16b. The slab allocator uses that
+# instruction, and an interrupt just then is a double fault. Linux does without it if
+# the CPU lacks it, but in more instructions, so guests that count those keep it.
+x86_cpu() {
+	if [[ -n ${OPTION[icount]} || ${LAB_ACCEL-} == icount ]]; then
+		echo qemu64,+rdrand
+	else
+		echo qemu64,+rdrand,-cx16
+	fi
+}
+
 # guest_exec client|server
 guest_exec() {
 	local role=$1 number=2 listen=off no_wait='' slab='' bounce='' rail qemu
-	local machine=(qemu-system-x86_64 -M "q35,sata=off,smbus=off" -cpu "qemu64,+rdrand") console=ttyS0
+	local machine=(qemu-system-x86_64 -M "q35,sata=off,smbus=off" -cpu "$(x86_cpu)") console=ttyS0
 
 	if is_arm64 "${KERNEL[$role]}"; then
 		machine=(qemu-system-aarch64 -M virt -cpu cortex-a57) console=ttyAMA0

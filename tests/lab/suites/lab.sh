@@ -10,6 +10,7 @@ scenario runner-resumes runner_resumes
 
 lab full host
 scenario --timeout 900 script-status script_status
+scenario --timeout 900 no-cmpxchg16b lab_run 'grep -qw cx8 /proc/cpuinfo && ! grep -qw cx16 /proc/cpuinfo'
 scenario --timeout 900 kernel-panic lab_fails "on_server 'echo c >/proc/sysrq-trigger'" 'Kernel panic'
 scenario --timeout 900 time-limit lab_fails 'sleep infinity' 'time limit' --timeout 5
 scenario --timeout 1800 kernel-directory-without-9p kernel_directory_without_9p
