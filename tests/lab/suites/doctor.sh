@@ -205,11 +205,17 @@ link_errors_reported() {
 	[[ $(nfsrdmactl doctor --json | jq '.findings | any(.cause == "link-errors")') == true ]]
 }
 
+# A gap in the server's RDMA Writes is counted by the client's port. Lost Read responses are not.
 link_errors() {
+	server truncate -s 2M /export/file
 	nfs_mount 4.2
-	tc qdisc add dev eth0 root netem loss 2%
-	while dd if=/dev/zero of=/mnt/file bs=256k count=8 oflag=direct status=none; do :; done &
+	server tc qdisc add dev eth0 root netem loss 2%
+	until [[ -e /tmp/stop ]]; do dd if=/mnt/file of=/dev/null bs=256k iflag=direct status=none; done &
 	wait_for 60 link_errors_reported
+	# A call that is killed while it waits for a resend would still be in flight in the next scenario.
+	heal_network
+	touch /tmp/stop
+	wait $!
 }
 
 own_port_down() {
