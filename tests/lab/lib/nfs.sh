@@ -102,6 +102,11 @@ assert_same_on_server() {
 	assert_eq "$here" "$there" "the checksum of $1"
 }
 
+# One call that no cache can answer. With a directory delegation, not even noac sends a stat.
+ask_server() {
+	stat --file-system /mnt >/dev/null
+}
+
 # write_and_verify MIB [DIRECTORY]
 # Writes a file, checks the server's copy, and reads it back past the cache.
 write_and_verify() {

@@ -139,11 +139,11 @@ lease() {
 
 	defer server set_lease 90
 	server set_lease 20
-	nfs_mount "$1" noac
+	nfs_mount "$1"
 	exec 7>/mnt/held
 	tune_server max-rpcs=4
 	for ((i = 0; i < 16; i++)); do
-		while [[ -d /mnt && ! -e /tmp/stop ]]; do :; done &
+		until [[ -e /tmp/stop ]]; do ask_server; done &
 	done
 	assert_le "$(server longest_silence)" 19 "the longest time without a renewal"
 	assert_json '.peers[0].throttled_us > 30000000' server nfsrdmactl status --peers --json

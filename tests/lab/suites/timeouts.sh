@@ -147,12 +147,12 @@ gone() {
 	drop_rdma both
 	assert_status 1 timeout -s KILL 70 stat /mnt/silent
 	heal_network
-	wait_for 60 stat /mnt
+	wait_for 60 ask_server
 	made=$(connections_made)
 	on_server 'lab-nfsd stop'
 	assert_status 1 timeout -s KILL 70 stat /mnt/refused
 	on_server 'lab-nfsd start'
-	wait_for 60 stat /mnt
+	wait_for 60 ask_server
 	assert_ge "$(connections_made)" $((made + 1)) "the number of connections made"
 }
 
