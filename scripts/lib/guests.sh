@@ -116,7 +116,7 @@ guests_dump() {
 
 # Returns when the run is over. If that is bad news, it says why, in $RUN/stopped too.
 guests_watch() {
-	local deadline=$((SECONDS + OPTION[timeout])) reason
+	local began=$SECONDS boot_limit=${LAB_BOOT_TIMEOUT:-900} reason
 
 	while guest_alive client; do
 		if grep -aq 'end Kernel panic' "$RUN"/*.log; then
@@ -125,7 +125,10 @@ guests_watch() {
 			reason="a guest could not be set up"
 		elif ! guest_alive "${ROLES[-1]}"; then
 			reason="the ${ROLES[-1]} stopped"
-		elif ((SECONDS > deadline)); then
+		elif ((SECONDS - began > boot_limit)) && [[ ! -e $RUN/share/both-ready ]]; then
+			reason="the guests were not up after $boot_limit s"
+			guests_dump
+		elif ((SECONDS - began > OPTION[timeout])); then
 			reason="the time limit of ${OPTION[timeout]} s passed"
 			guests_dump
 		else

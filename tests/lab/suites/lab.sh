@@ -13,6 +13,7 @@ scenario --timeout 900 script-status script_status
 scenario --timeout 900 no-cmpxchg16b lab_run 'grep -qw cx8 /proc/cpuinfo && ! grep -qw cx16 /proc/cpuinfo'
 scenario --timeout 900 kernel-panic lab_fails "on_server 'echo c >/proc/sysrq-trigger'" 'Kernel panic'
 scenario --timeout 900 time-limit lab_fails 'sleep infinity' 'time limit' --timeout 5
+scenario --timeout 900 boot-limit boot_limit
 scenario --timeout 1800 kernel-directory-without-9p kernel_directory_without_9p
 scenario --timeout 1200 runner-counts-failures runner_counts_failures
 
@@ -143,6 +144,12 @@ lab_fails() {
 	assert_match "$(<"$SCRATCH/err")" "$2"
 	assert_eq "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$SCRATCH/run/*" 2>/dev/null)" '' \
 		"the list of guests still running"
+}
+
+# A boot for many scenarios has hours in all, which a guest that never comes up must not use.
+boot_limit() {
+	LAB_KERNEL_ARGUMENTS='rdinit=/absent root=/dev/absent rootwait' LAB_BOOT_TIMEOUT=5 \
+		lab_fails true 'not up after 5 s' --timeout 60
 }
 
 runner_counts_failures() {
