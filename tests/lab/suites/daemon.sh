@@ -14,9 +14,13 @@ scenario --full host-names host_names
 scenario killed killed
 scenario readahead readahead
 scenario --full --reload module-loads module_loads
-scenario --full journal journal
 scenario --full overrun overrun
 scenario --full --timeout 600 most-rules most_rules
+
+# journald needs cgroups, which the debug kernel lacks.
+lab full
+lab full --kernel 6.1
+scenario journal journal
 
 CONFIG=/tmp/daemon/nfsrdma.conf
 LOG=/tmp/daemon/log

@@ -51,7 +51,7 @@ iwarp() {
 	local names
 
 	mapfile -t names < <(nfsrdma-peer list |
-		awk '$1 !~ /faults|staged|ports/ && $2 !~ /^(invalidation|stalled-)/ { print $2 }')
+		awk '$1 ~ /^(calls|replies|connections|malformed|abuse)$/ && $2 !~ /^(invalidation|stalled-)/ { print $2 }')
 	beside_neighbour "${names[@]}"
 }
 

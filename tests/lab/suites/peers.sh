@@ -240,10 +240,14 @@ address_header() {
 	server history_names not-allowed
 }
 
-# On iWARP the ports are TCP's.
+# On iWARP the ports are TCP's. Some of them are taken already.
 taken_ports() {
-	python3 -c 'import socket, time
-held = [socket.create_server(("", port)) for port in range(665, 793)]
+	python3 -c 'import contextlib, socket, time
+held = []
+for port in range(665, 793):
+    with contextlib.suppress(OSError):
+        held.append(socket.create_server(("", port)))
+assert len(held) > 100
 print(flush=True)
 time.sleep(300)' >/tmp/taken &
 	wait_for 60 test -s /tmp/taken
