@@ -12,6 +12,8 @@
 
 #include <fmt/core.h>
 
+#include "probe/interruptible.h"
+
 namespace nfsrdma {
 namespace {
 
@@ -21,6 +23,8 @@ using Kind = ProbeFailure::Kind;
 constexpr uint8_t ack_timeout_exponent = 17;
 constexpr uint8_t retries = 7;
 constexpr uint8_t not_ready_retries = 3;
+
+constexpr const char* rejection = "the server rejected the connection";
 
 enum RequestId : uint64_t { send_id, receive_id };
 
@@ -72,7 +76,7 @@ ProbeFailure failure_of(const rdma_cm_event& event) {
                              event.param.conn.private_data_len);
         const bool is_known = offer.reject_cause < NFSRDMA_CAUSE_COUNT;
         return {.kind = Kind::rejected,
-                .text = "the server rejected the connection",
+                .text = rejection,
                 .code = event.status,
                 .server_cause = static_cast<nfsrdma_cause>(is_known ? offer.reject_cause : 0)};
     }
@@ -186,8 +190,14 @@ Link::Acceptance Link::connect(Clock::time_point deadline, uint32_t depth, uint3
         .retry_count = retries,
         .rnr_retry_count = not_ready_retries,
     };
-    if (rdma_connect(id_.get(), &parameters) != 0) {
-        fail_call(Kind::unresolved, "send the connection request");
+    // Soft-iWARP makes its TCP connection within the call, which can take minutes or be refused.
+    const int error = call_until(deadline, [&] { return rdma_connect(id_.get(), &parameters); });
+    if (error == ECONNREFUSED) {
+        fail(Kind::rejected, rejection, -ECONNREFUSED);
+    } else if (error == EINTR) {
+        fail(Kind::no_answer, "no answer", ETIMEDOUT);
+    } else if (error != 0) {
+        fail_call(Kind::unresolved, "send the connection request", error);
     }
     const Event event = await(RDMA_CM_EVENT_ESTABLISHED, deadline);
     connected_ = true;
