@@ -65,16 +65,17 @@ small_calls_pass() {
 
 	mount_stream
 	defer trace_events
+	trace_events sunrpc:rpc_request sunrpc:rpc_stats_latency
 	for rw in read write; do
 		limit_link 32mbit
 		stream --rw=$rw --bs=512k --iodepth=24 --size=22m &
 		job=$!
 		wait_for 120 has_completed ${rw^^} 12
-		trace_events sunrpc:rpc_request sunrpc:rpc_stats_latency
+		: >"$TRACING/trace"
 		stat --cached=never /mnt >/dev/null
+		! has_completed ${rw^^} 44 || fail "the stream ended before the stat"
 		ahead=$(awk -v operation=${rw^^} '/GETATTR/ { seen++ } seen == 1 && /rpc_stats_latency/ &&
 			index($0, operation) { ahead++ } END { if (seen < 2) exit 1; print ahead + 0 }' "$TRACING/trace")
-		! has_completed ${rw^^} 44 || fail "the stream ended before the stat"
 		limit_link 1gbit
 		wait $job
 		assert_le "$ahead" 6 "the number of ${rw^^}s ahead of a GETATTR"
