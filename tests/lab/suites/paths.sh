@@ -350,7 +350,7 @@ hurry_second_attempt() {
 # The first attempt loses before its time is up, which says nothing of its path.
 tuned_while_connecting() {
 	hurry_second_attempt
-	stat -f /mnt >/dev/null
+	ask_server
 	paths_are "$SERVER up 0, $SERVER2 up 1"
 }
 
@@ -360,7 +360,7 @@ second_attempt_stays() {
 	ping -c 1 "$SERVER2" >/dev/null # so that ARP is not delayed
 	tc qdisc change dev eth1 root netem delay 3s
 	hurry_second_attempt
-	stat -f /mnt >/dev/null &
+	ask_server &
 	wait_for 30 is_connecting_on_second_rail
 	tc qdisc change dev eth1 root netem delay 0 # for what follows the request
 	lose_rail device 0

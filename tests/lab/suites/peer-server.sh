@@ -166,7 +166,7 @@ other_servers() {
 }
 
 keepalives_have_stopped() {
-	stat -f /mnt >/dev/null
+	ask_server
 	sleep 1
 	json_holds '.connections[0].quirks | index("no-keepalive")' nfsrdmactl status --json
 }
